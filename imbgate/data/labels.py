@@ -1,0 +1,63 @@
+"""The classes of the label column, and which of them is to be caught."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from imbgate.arrays import Bools
+from imbgate.data.table import Text
+from imbgate.errors import unusable
+from imbgate.spec.model import Spec
+from imbgate.text import fold, fold_truth, listing, quoted
+
+
+@dataclass(frozen=True)
+class Classes:
+    counts: dict[str, int]  # under each class's commonest spelling, largest class first
+    positive: list[str]
+
+    @classmethod
+    def of(cls, spellings: Counter[str], label: str, spec: Spec) -> Classes:
+        names: dict[str, str] = {}
+        merged: Counter[str] = Counter()
+        for spelling, rows in _largest_first(spellings).items():
+            merged[names.setdefault(fold(spelling), spelling)] += rows
+        counts = _largest_first(merged)
+        seen = listing(f"{quoted(name)} ({rows:,})" for name, rows in counts.items())
+        if len(counts) < 2:
+            cause = f"{quoted(label)} has only the class {seen}" if counts else "there is no labelled row"
+            raise unusable(spec.at("label"), cause, "A gate needs rows of two classes. Check `label` and the data.")
+        if not spec.positive:
+            if len(counts) > 2 or len(set(counts.values())) == 1:
+                cause = f"{quoted(label)} has no one rarer class among {seen}"
+                raise unusable(spec.at("label"), cause, "Name the class to catch with `positive`.")
+            return cls(counts, list(counts)[1:])
+
+        truths = {fold_truth(name): name for name in counts}
+        positive = []
+        for index, wanted in enumerate(spec.positive):
+            name = names.get(fold(wanted), truths.get(fold_truth(wanted)))
+            if name is None:
+                cause = f"no row of {quoted(label)} is {quoted(wanted)}"
+                raise unusable(spec.at("positive", index), cause, f"Its classes are {seen}.")
+            positive.append(name)
+        if set(positive) == set(counts):
+            raise unusable(spec.at("positive"), "every class is positive", "Leave at least one out.")
+        return cls(counts, list(dict.fromkeys(positive)))
+
+    def is_positive(self, labels: Text) -> Bools:
+        keys = {fold(name) for name in self.positive}
+        return labels.where(lambda label: fold(label) in keys)
+
+    def match(self, name: str) -> str | None:
+        """The class that a model means by `name`, with 1 and 0 standing for true and false."""
+        for key in (fold, fold_truth):
+            for known in self.counts:
+                if key(known) == key(name):
+                    return known
+        return None
+
+
+def _largest_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

@@ -1,0 +1,126 @@
+"""The one path from a file of any format to batches of typed rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from arro3.compute import dictionary_encode
+from arro3.core import Array, dictionary_dictionary, dictionary_indices
+
+from imbgate.arrays import Floats
+from imbgate.data import dates
+from imbgate.data.cells import Kind, Numbers, Times, Words, parse_number
+from imbgate.data.files import open_part
+from imbgate.data.part import File, Part
+from imbgate.data.sql import literal
+from imbgate.data.table import Column, Origin, Table, Text
+from imbgate.errors import unusable
+from imbgate.text import quoted, suggest, tidy
+
+MAX_CLASSES = 1000
+
+_NAN, _STRAY = "'nan'::DOUBLE", "'inf'::DOUBLE"
+
+
+class Stray(Exception):
+    """A cell does not fit the kind that was guessed for its column. Holds the part, row and column."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    kinds: dict[str, Kind]
+    label: str
+    blank_labels: frozenset[str]
+    blank_numbers: frozenset[str]
+    missing: frozenset[str]  # the spec's own spellings, which blank a cell of any column
+
+    def read(self, number: int, part: Part) -> Iterator[Table]:
+        """The labelled rows of a part."""
+        indexes = {name: column_index(part, name) for name in self.kinds}
+        columns = [self._sql(part, indexes[name], kind) for name, kind in self.kinds.items()]
+        columns.append(part.repeats_header(list(indexes.values())))
+        utc = any(isinstance(kind, Times) for kind in self.kinds.values())
+        first, locate = 0, partial(_locate, part.file)
+        for batch in part.select(", ".join(columns), utc=utc):
+            *arrays, repeated = batch.columns
+            table = {name: self._column(array, name) for name, array in zip(self.kinds, arrays, strict=True)}
+            labels, header = table[self.label], repeated.to_numpy()
+            assert isinstance(labels, Text)
+            if len(labels.levels) > MAX_CLASSES:
+                cause = f"the label {quoted(self.label)} has over {MAX_CLASSES:,} different values"
+                raise unusable(part.file.name, cause, "Set `label` to a column of classes.")
+
+            kept, unlabelled = None, 0
+            if header.any() or any(map(self._is_blank_label, labels.levels)):
+                blank = labels.where(self._is_blank_label) & ~header
+                kept, unlabelled = ~blank & ~header, int(blank.sum())
+            for name, column in table.items():
+                if not isinstance(column, Text) and (stray := np.isinf(column)).any():
+                    stray = stray if kept is None else stray & kept
+                    if stray.any():
+                        raise Stray(number, first + int(stray.argmax()), name)
+            if kept is not None:
+                table = {name: column[kept] for name, column in table.items()}
+            yield Table(table, (Origin(number, first, len(table[self.label]), kept, unlabelled, locate),))
+            first += batch.num_rows
+
+    def _is_blank_label(self, label: str) -> bool:
+        return label.casefold() in self.blank_labels
+
+    def _sql(self, part: Part, index: int, kind: Kind) -> str:
+        """Text as it is, or a number. A cell that is neither a number nor blank becomes infinity."""
+        cell = f"c{index}::VARCHAR"
+        if isinstance(kind, Numbers) and index in part.numeric:
+            return f"coalesce(c{index}::DOUBLE, {_NAN})"
+        if isinstance(kind, Times):
+            number = dates.seconds(cell, kind.order)
+        elif isinstance(kind, Words) or not kind.plain:
+            return f"coalesce({cell}, '')"
+        elif kind.decimal == ".":
+            number = f"try_cast({cell} AS DOUBLE)"
+        else:
+            # Here a point may separate thousands, so it must not parse.
+            comma = f"replace({cell}, ',', '.')" if kind.decimal else cell
+            number = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast({comma} AS DOUBLE) END"
+        blanks = literal("\x1f".join(["", *sorted(self.blank_numbers), ""]))
+        blank = f"contains({blanks}, chr(31) || lower(trim({cell})) || chr(31))"
+        return f"coalesce({number}, CASE WHEN NOT {blank} THEN {_STRAY} ELSE {_NAN} END)"
+
+    def _column(self, array: Array, name: str) -> Column:
+        kind = self.kinds[name]
+        if array.type == array.type.float64():
+            values: Floats = array.to_numpy()
+        else:
+            encoded = dictionary_encode(array)
+            codes = dictionary_indices(encoded).to_numpy()
+            levels = map(tidy, dictionary_dictionary(encoded).to_pylist())
+            if not isinstance(kind, Numbers):
+                return Text.of(codes, ("" if level.casefold() in self.missing else level for level in levels))
+            values = np.array([self._number(level, kind) for level in levels], dtype=np.float64).take(codes)
+        for spelling in self.missing:
+            if number := parse_number(spelling, "."):
+                values = np.where(values == number.value, np.nan, values)
+        return values
+
+    def _number(self, cell: str, kind: Numbers) -> float:
+        if cell.casefold() in self.blank_numbers:
+            return np.nan
+        number = parse_number(cell, kind.decimal)
+        if not number or number.value is None or (kind.strict and number.mark not in (None, kind.decimal)):
+            return np.inf
+        return number.value
+
+
+def column_index(part: Part, name: str) -> int:
+    found = part.find(name)
+    if len(found) != 1:
+        cause = f"there is no column {quoted(name)}, as there is in the first file"
+        raise unusable(part.file.name, cause, suggest(name, part.names))
+    return found[0]
+
+
+def _locate(file: File, row: int) -> str:
+    return open_part(file).locate(row)

@@ -1,0 +1,1 @@
+"""The spec: its model, its YAML and the rules that span several keys."""

@@ -1,0 +1,104 @@
+"""From a file or keyword arguments to a `Spec`, with all of its mistakes reported together."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from imbgate.errors import InputError, Place, Problem, Problems, unusable
+from imbgate.spec import document, rules
+from imbgate.spec.model import Key, Mistake, Origin, Section, Spec
+from imbgate.text import quoted, suggest
+
+_EXAMPLE = "A spec needs `dataset`, `label` and `floors`; `imbgate init DATA` writes one."
+_STAND_INS: dict[str, object] = {"dataset": "", "label": 1, "floors": {"recall": 0}}
+_EXPECTED = {
+    "float": "a number",
+    "finite": "a number",
+    "int": "a whole number",
+    "bool": "`true` or `false`",
+    "dict": "keys and values, as in `{key: value}`",
+    "model": "keys and values, as in `{key: value}`",
+}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+
+
+def load(path: Path) -> Spec:
+    problems = Problems()
+    keys, places = document.read(path, problems)
+    if not isinstance(keys, dict):
+        raise unusable(Place(str(path), 1, 1), "the spec is empty or has no keys", _EXAMPLE)
+    return build(keys, Origin(str(path), path.absolute().parent, places), problems)
+
+
+def build(keys: dict[Any, Any], origin: Origin, problems: Problems | None = None) -> Spec:
+    problems = problems or Problems()
+    broken: set[str] = set()
+    for key in _blanks(keys, ()):
+        problems.append(Problem(origin.at(*key), f"`{_dotted(key)}` has no value", "Give one, or remove the key."))
+        broken.add(str(key[0]))
+    try:
+        spec = Spec.model_validate({key: value for key, value in keys.items() if key not in broken})
+    except ValidationError as error:
+        errors = [found for found in error.errors() if found["loc"][0] not in broken]
+        # Of a union's complaints about one value, the last is enough.
+        problems.extend({_key(found): _problem(found, origin) for found in errors}.values())
+        broken |= {str(found["loc"][0]) for found in errors}
+        # The keys that are sound can still contradict each other.
+        spec = Spec.model_validate(_STAND_INS | {key: keys[key] for key in keys if str(key) not in broken})
+    spec._origin = origin
+    problems.extend(rules.contradictions(spec, broken))
+    if problems:
+        raise InputError(*sorted(problems, key=lambda problem: getattr(problem.place, "line", 0)))
+    return spec
+
+
+def _blanks(value: object, key: Key) -> Iterator[Key]:
+    """Keys without a value. A blank `confidence:` must not quietly mean that there is none."""
+    if value is None and not (key[0] == "slices" and len(key) == 2):
+        yield key
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _blanks(item, (*key, name))
+
+
+def _key(error: ErrorDetails) -> Key:
+    location = error["loc"]
+    return location[:2] if location[:2] == ("dataset", "header") else location
+
+
+def _dotted(key: Key) -> str:
+    return ".".join(part for part in key if isinstance(part, str) and part != "[key]")
+
+
+def _problem(error: ErrorDetails, origin: Origin) -> Problem:
+    key, kind, context = _key(error), error["type"], error.get("ctx", {})
+    place, name, given = origin.at(*key), _dotted(key), quoted(error["input"])
+    if isinstance(context.get("error"), Mistake):
+        return Problem(place, *context["error"].args)
+    if kind in ("extra_forbidden", "invalid_key"):
+        remedy = "Put a space after the colon." if ":" in str(key[-1]) else suggest(key[-1], _keys_of(key[:-1]))
+        return Problem(place, f"unknown key {quoted(key[-1])}", remedy)
+    if kind == "missing":
+        return Problem(place, f"`{name}` is missing", "Add it." if key[1:] else _EXAMPLE)
+    if kind == "too_short":
+        return Problem(place, f"`{name}` is empty", "Give at least one.")
+    for bound, words in _BOUNDS.items():
+        if bound in context:
+            return Problem(place, f"`{name}` cannot be {given}", f"It must be {words} {context[bound]:.10g}.")
+    expected = _EXPECTED.get(kind.split("_")[0])
+    return Problem(place, f"`{name}` cannot be {given}", f"Write {expected}." if expected else f"{error['msg']}.")
+
+
+def section_of(annotation: Any) -> type[Section] | None:
+    """The section that a field holds, however it is wrapped."""
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(section_of, get_args(annotation))), None)
+
+
+def _keys_of(parent: Key) -> list[str]:
+    section = section_of(Spec.model_fields[str(parent[0])].annotation) if parent else Spec
+    return list(section.model_fields) if section else []

@@ -1,0 +1,1 @@
+"""Curves, metrics, intervals and thresholds: arithmetic on arrays, with no I/O."""
