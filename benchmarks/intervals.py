@@ -41,7 +41,9 @@ def truth(prevalence: float, separation: float) -> dict[str, float]:
     }
 
 
-def sample(rng: np.random.Generator, positives: int, prevalence: float, separation: float, size: int) -> Tally:
+def sample(
+    rng: np.random.Generator, positives: int, prevalence: float, separation: float, size: int
+) -> Tally:
     """One test set. With `size` above 1, rows come in groups that share 60% of their variance."""
     groups = round(positives / prevalence / size)
     positive = np.repeat(np.arange(groups) < max(rng.binomial(groups, prevalence), 2), size)
@@ -65,7 +67,9 @@ def coverage(positives: int, prevalence: float, separation: float, trials: int, 
     for trial in range(trials):
         tally = sample(rng, positives, prevalence, separation, size)
         found = {metric: intervals.estimate(tally, metric, trial) for metric in METRICS}
-        held.append([np.nan if e.value is None else e.low <= true[name] <= e.high for name, e in found.items()])
+        held.append(
+            [np.nan if e.value is None else e.low <= true[name] <= e.high for name, e in found.items()]
+        )
     return list(np.nanmean(held, axis=0))
 
 

@@ -103,5 +103,8 @@ class Batches(Generic[T]):
     def collect(self, function: Callable[[T], U]) -> list[U]:
         return list(chain.from_iterable(self.map(function).each(list)))
 
+    def first(self) -> T:
+        return replace(self, shards=self.shards[:1]).each(lambda shard: next(iter(shard)))[0]
+
     def total(self, function: Callable[[T], U]) -> U:
         return reduce(add, self.collect(function))

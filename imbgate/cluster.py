@@ -10,7 +10,7 @@ from typing import Any
 
 from imbgate.batches import Engine, S, T, U
 from imbgate.errors import Place, unusable
-from imbgate.models.usercode import modules_under
+from imbgate.models.usercode import modules_in
 from imbgate.system import cores
 
 CONNECT_SECONDS = 3
@@ -18,8 +18,8 @@ WORKER_SECONDS = 30
 
 
 class Cluster(Engine):
-    def __init__(self, client: Any, folder: Path) -> None:
-        self._client, self._folder = client, folder
+    def __init__(self, client: Any, folders: list[Path]) -> None:
+        self._client, self._folders = client, folders
 
     def shards(self, parts: Sequence[Any]) -> list[Any]:
         return [self._share([part]) for part in parts]
@@ -44,7 +44,7 @@ class Cluster(Engine):
 
         # Workers cannot import the files beside the spec, so their code travels with the value.
         with ExitStack() as stack:
-            for module in modules_under(self._folder):
+            for module in modules_in(self._folders):
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
             packed = cloudpickle.dumps(value)
@@ -62,7 +62,7 @@ def _call(work: Callable[[Any], Any], item: object) -> Any:
 
 
 @contextmanager
-def connect(address: str | None, folder: Path, place: Place) -> Iterator[Engine]:
+def connect(address: str | None, folders: list[Path], place: Place) -> Iterator[Engine]:
     """Join the scheduler at `address`, or start a local cluster."""
     try:
         from distributed import Client
@@ -88,4 +88,4 @@ def connect(address: str | None, folder: Path, place: Place) -> Iterator[Engine]
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
             raise unusable(place, f"the cluster had no worker for {WORKER_SECONDS} seconds", remedy) from None
-        yield Cluster(client, folder)
+        yield Cluster(client, folders)

@@ -32,10 +32,11 @@ class Stop:
 
 @dataclass(frozen=True)
 class Distribution:
-    """The gated method's scores: each class's rows in equal bins along the score axis."""
+    """A method's scores: each class's rows in equal bins along the score axis."""
 
     log_odds: bool
-    ticks: list[tuple[float, str]]
+    span: tuple[float, float]
+    ticks: list[tuple[float, str]]  # for log odds
     positives: Ints
     negatives: Ints
     stops: list[Stop]
@@ -63,5 +64,5 @@ class Plane:
 @dataclass(frozen=True)
 class Exhibits:
     curves: dict[str, Curves]
-    distribution: Distribution | None
+    distributions: dict[str, Distribution]
     plane: Plane | None

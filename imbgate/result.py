@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from imbgate.exhibits import Exhibits
 
 FORMAT = 1
+NO_BASE = "The base run is absent"  # opens the note that says why
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 # No leading zeros: "010" is a code, and another class than "10".
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?(e[+-]?[0-9]{1,2})?")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _LONGEST_NAME = 80
 
 
@@ -17,6 +20,7 @@ def tidy(cell: str) -> str:
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
+@lru_cache(2**17)
 def fold(name: str) -> str:
     """One key for all spellings of a name or a label: " Yes" and "yes", "1" and "1.0"."""
     name = " ".join(tidy(name).casefold().split())
@@ -61,6 +65,19 @@ def suggest(name: object, known: Iterable[str]) -> str:
     if close := get_close_matches(fold(str(name))[:_LONGEST_NAME], options, n=1):
         return f"Did you mean {quoted(options[close[0]])}?"
     return f"Choose from {listing(map(quoted, options.values()), most=20, last='or')}."
+
+
+def positive_noun(label: str, positive: list[str]) -> str:
+    """What to call a positive row: a "fraud row", whether the label or the class says "fraud"."""
+    name = positive[0] if len(positive) == 1 else ""
+    if fold_truth(name) in ("1", "yes", "y", "t"):
+        name = (
+            label
+            if len(label) > 2 and not re.match(r"(?i)y_|column |label|target|class|outcome", label)
+            else ""
+        )
+    wordy = any(map(str.isalpha, name)) and fold_truth(name) not in ("0", "no", "n", "f")
+    return f"{short(name) if wordy else 'positive'} row"
 
 
 def count(number: int, noun: str) -> str:

@@ -12,10 +12,20 @@ from imbgate.text import tidy
 BLANK_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
 BLANK_NUMBERS = BLANK_LABELS | {"none"}  # as a label, "None" is a class
 
+
+def blank_labels(positive: set[str]) -> frozenset[str]:
+    """A spelling of a blank is a class if the spec names it as the positive one."""
+    return BLANK_LABELS - positive | {""}
+
+
 _PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_DRESSED = re.compile(r"(?P<sign>[+-]?)(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<digits>[+-]?[0-9.,][0-9.,' eE+-]*?) ?(?P<unit>[$€£¥₹%]?)")
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?P<gap>[., '])(?:[0-9]{2,3}(?P=gap))*[0-9]{3}(?:(?!(?P=gap))(?P<mark>[.,])[0-9]+)?")
+_DRESSED = re.compile(
+    r"(?P<sign>[+-]?)(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<digits>[+-]?[0-9.,][0-9.,' eE+-]*?) ?(?P<unit>[$€£¥₹%]?)"
+)
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<gap>[., '])(?:[0-9]{2,3}(?P=gap))*[0-9]{3}(?:(?!(?P=gap))(?P<mark>[.,])[0-9]+)?"
+)
 _LONG_ID = re.compile(r"[0-9]{16,}")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

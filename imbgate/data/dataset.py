@@ -18,13 +18,24 @@ from imbgate.data.cells import Kind, Survey, Times, Words
 from imbgate.data.part import File, Part
 from imbgate.data.reader import Reader, Stray, column_index
 from imbgate.data.table import Table
-from imbgate.errors import InputError, Place, unusable
+from imbgate.errors import InputError, Place, Problem, unusable
 from imbgate.spec.model import Spec
 from imbgate.text import fold, listing, quoted, suggest, tidy
 
 T = TypeVar("T")
 
 _SAMPLE_CELLS = 30_000
+
+
+class Misfit(InputError):
+    """A cell that its column cannot hold."""
+
+    def __init__(self, column: str, problem: Problem) -> None:
+        super().__init__(problem)
+        self.column = column
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[Problem, ...]]:
+        return InputError, self.problems
 
 
 class Dataset:
@@ -44,6 +55,8 @@ class Dataset:
         self.files = [File(path, name, spec.dataset, label) for path, name in named]
         self.part = cache(lambda number: files.open_part(self.files[number]))
         self.first: Part = self.part(0)
+        if not self.sample[self.first.names[0]] and len(self.files) == 1:
+            raise unusable(self.first.file.name, "the file has a header but no rows", "Export it again.")
         self.missing = frozenset(tidy(spelling).casefold() for spelling in spec.dataset.missing)
         self.blank_numbers = cells.BLANK_NUMBERS | self.missing
         self._kinds: dict[str, Kind] = {}
@@ -70,7 +83,11 @@ class Dataset:
         if len(named) == 1:
             return named[0]
         if named:
-            raise unusable(place, f"{quoted(reference)} could be {listing(map(quoted, named), last='or')}", "Write one exactly.")
+            raise unusable(
+                place,
+                f"{quoted(reference)} could be {listing(map(quoted, named), last='or')}",
+                "Write one exactly.",
+            )
         remedy = suggest(reference, self.names)
         if isinstance(reference, int):
             remedy = f"Positions run from 1 to {len(self.names)}, or back from -1."
@@ -135,8 +152,7 @@ class Dataset:
 
     def read(self, engine: Engine, label: str, names: list[str], use: Callable[[Batches[Table]], T]) -> T:
         """Hand the labelled rows of these columns to `use`, again if a guess proves wrong."""
-        positive = {fold(name) for name in self.spec.positive or ()}
-        blank_labels = (cells.BLANK_LABELS - positive) | {""}
+        blank_labels = cells.blank_labels({fold(name) for name in self.spec.positive or ()})
         while True:
             kinds = {label: Words()} | {name: self.kind(name) for name in names if name != label}
             reader = Reader(kinds, label, blank_labels, self.blank_numbers, self.missing)
@@ -156,7 +172,9 @@ class Dataset:
             self._surveys.pop(other, None)
         if self.kind(name) == before or (number, row, name) in self._reconsidered:
             cell = later[part.names[column_index(part, name)]][0]
-            raise _misfit(f"{part.locate(row)}, column {quoted(name)}", tidy(cell), before, row)
+            raise Misfit(
+                name, Problem(f"{part.locate(row)}, column {quoted(name)}", *_misfit(tidy(cell), before, row))
+            )
         self._reconsidered.add((number, row, name))
 
 
@@ -169,7 +187,9 @@ def _part_reader(
 ) -> Callable[[int], Iterator[Table]]:
     def read(number: int) -> Iterator[Table]:
         part, known = opened(number), set(map(fold, names))
-        extra = [name for at, name in enumerate(part.names) if fold(name) not in known and at not in part.unnamed]
+        extra = [
+            name for at, name in enumerate(part.names) if fold(name) not in known and at not in part.unnamed
+        ]
         if extra and number < training_parts:
             cause = f"it has {listing(map(quoted, extra))}, which the first file lacks"
             raise unusable(part.file.name, cause, "Give every part the same columns.")
@@ -178,17 +198,19 @@ def _part_reader(
     return read
 
 
-def _misfit(place: str, cell: str, kind: Kind, row: int) -> InputError:
+def _misfit(cell: str, kind: Kind, row: int) -> tuple[str, str]:
     if isinstance(kind, Times):
         remedy = "Write it like the others, or as 2024-01-31, and check `dataset.dates`."
-        return unusable(place, f"{quoted(cell)} is not a date that can be read", remedy)
+        return (f"{quoted(cell)} is not a date that can be read", remedy)
     number = cells.parse_number(cell, None)
     if number and number.value is None:
         cause = f"{quoted(cell)} could have a decimal mark or a thousands separator"
-        return unusable(place, cause, 'Set `dataset.decimal` to "." or ",".')
+        return (cause, 'Set `dataset.decimal` to "." or ",".')
     if number and number.value and isinf(number.value):
-        return unusable(place, f"{quoted(cell)} is infinite", "Fix the cell, or list it under `dataset.missing`.")
-    remedy = "Fix the cell, list it under `dataset.missing`, or list the column under `categorical` or `ignore`."
+        return (f"{quoted(cell)} is infinite", "Fix the cell, or list it under `dataset.missing`.")
+    remedy = (
+        "Fix the cell, list it under `dataset.missing`, or list the column under `categorical` or `ignore`."
+    )
     if row == 0:
         remedy = f"Remove the row if it holds units or more names. Otherwise: {remedy}"
-    return unusable(place, f"{quoted(cell)} is not a number, in a column of numbers", remedy)
+    return (f"{quoted(cell)} is not a number, in a column of numbers", remedy)

@@ -38,7 +38,10 @@ def possible_orders(columns: list[tuple[Part, int]]) -> list[str]:
     totals = dict.fromkeys(ORDERS, (0, 0))
     for part, index in columns:
         cell = f"c{index}::VARCHAR"
-        sums = (f"count({seconds(cell, order)}), bit_xor(hash({cell}, {seconds(cell, order)}))" for order in ORDERS)
+        sums = (
+            f"count({seconds(cell, order)}), bit_xor(hash({cell}, {seconds(cell, order)}))"
+            for order in ORDERS
+        )
         doubtful = rf"WHERE regexp_matches({cell}, '^\s*\d\d?[./-]\d')"
         (batch,) = part.select(", ".join(sums), doubtful, utc=True)
         found = [column[0].as_py() or 0 for column in batch.columns]

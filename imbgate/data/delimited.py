@@ -66,7 +66,9 @@ class Grid(Part):
         if not header or len(header) != len(self.names):
             return "false"
         names = {index: (header[index], "\ufeff" + header[index]) for index in columns if header[index]}
-        tests = [f"c{index} IN ({', '.join(map(sql.literal, spellings))})" for index, spellings in names.items()]
+        tests = [
+            f"c{index} IN ({', '.join(map(sql.literal, spellings))})" for index, spellings in names.items()
+        ]
         return f"coalesce({' AND '.join(tests[:3])}, false)" if tests else "false"
 
     def locate(self, row: int) -> str:
@@ -84,7 +86,9 @@ class Grid(Part):
             elif layout.filled(cells) and cells != header:
                 if not self.unnamed.issuperset(range(len(cells), width)) or len(cells) > width:
                     cause = f"this row has {count(len(cells), 'cell')}, but the table has {count(width, 'column')}"
-                    remedy = "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
+                    remedy = (
+                        "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
+                    )
                     raise unusable(f"{self.file.name}, line {line}", cause, remedy)
                 yield Record(line, cells + [""] * (width - len(cells)))
 
@@ -123,14 +127,16 @@ def open_text(file: File, gzipped: bool) -> Part:
     def records() -> Iterator[Record]:
         content = read_bytes(file, MAX_REWRITE + 1)
         if len(content) > MAX_REWRITE:
-            cause = f"a file over {MAX_REWRITE // 2**30} GB must be UTF-8, with equal line ends and no ragged row"
+            cause = (
+                f"a file over {MAX_REWRITE // 2**30} GB must be UTF-8, with equal line ends and no ragged row"
+            )
             raise unusable(file.name, cause, "Export it again, or split it into parts.")
         return _records(file, _decode(file, content)[0], delimiter, strict=True)
 
     grid = Grid(file, head, records)
     grid.decimal = "." if delimiter == "," else None
     # DuckDB keeps the quotes of a cell that is padded by more than one space.
-    if encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and '  "' not in text[:2**16]:
+    if encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and '  "' not in text[: 2**16]:
         grid.read_in_place(delimiter, "gzip" if gzipped else "none")
     return grid
 
@@ -154,14 +160,18 @@ def _decode(file: File, content: bytes) -> tuple[str, str]:
     match = from_bytes(content, cp_isolation=allowed, preemptive_behaviour=False, threshold=1e9).best()
     if match is None or "\0\0" in (text := str(match))[:1000] or text.count("\0", 0, 1000) > 100:
         cause = f"this is not {file.options.encoding or 'UTF-8, UTF-16 or Windows-1252'} text"
-        raise unusable(file.name, cause, "Set `dataset.encoding`, or export it as CSV, Parquet or a workbook.")
+        raise unusable(
+            file.name, cause, "Set `dataset.encoding`, or export it as CSV, Parquet or a workbook."
+        )
     return text.removeprefix("\ufeff"), codecs.lookup(match.encoding).name
 
 
 def _refuse_long_lines(file: File, text: str) -> None:
     for number, line in enumerate(text.splitlines() if len(text) > MAX_LINE else (), start=1):
         if len(line) > MAX_LINE:
-            raise unusable(f"{file.name}, line {number}", "a line is at most 1 MB", "Check that this is a table.")
+            raise unusable(
+                f"{file.name}, line {number}", "a line is at most 1 MB", "Check that this is a table."
+            )
 
 
 def _delimiter(file: File, text: str) -> str:
@@ -187,7 +197,11 @@ def _records(file: File, text: str, delimiter: str, strict: bool) -> Iterator[Re
     backslashed = re.search(rf'\\"[^"\r\n{re.escape(delimiter)}]', text[:_HEAD_BYTES])
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(
-        lines, delimiter=delimiter, skipinitialspace=True, strict=strict, escapechar="\\" if backslashed else None
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=strict,
+        escapechar="\\" if backslashed else None,
     )
     line = 1
     try:
@@ -196,6 +210,10 @@ def _records(file: File, text: str, delimiter: str, strict: bool) -> Iterator[Re
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            cause = "a line is at most 1 MB" if "limit" in str(error) else "a quote is not closed where it should be"
+            cause = (
+                "a line is at most 1 MB"
+                if "limit" in str(error)
+                else "a quote is not closed where it should be"
+            )
             remedy = 'Check the quotes in this row. A quote inside a quoted cell is written twice: "".'
             raise unusable(f"{file.name}, line {line}", cause, remedy) from None

@@ -28,7 +28,9 @@ def find(path: Path, folder: Path, place: Place) -> dict[Path, str]:
         found = [folder / name for name in glob.glob(written, root_dir=folder, recursive=True)]  # noqa: PTH207
     files = sorted(filter(Path.is_file, found), key=_natural_order)
     if files:
-        return {file: str(file.relative_to(root)) if file.is_relative_to(root) else file.name for file in files}
+        return {
+            file: str(file.relative_to(root)) if file.is_relative_to(root) else file.name for file in files
+        }
     if os.path.exists(f"{path}.dvc"):  # noqa: PTH110
         raise unusable(place, f"{quoted(written)} is missing, and only its DVC pointer is there", _DVC)
     hint = suggest(path.name, os.listdir(path.parent)) if os.path.isdir(path.parent) else ""  # noqa: PTH112, PTH208
@@ -38,7 +40,12 @@ def find(path: Path, folder: Path, place: Place) -> dict[Path, str]:
 
 def _is_part(file: Path) -> bool:
     hidden = any(name.startswith((".", "_", "~$")) for name in file.parts)
-    return not hidden and file.suffix.lower() not in _NOT_DATA and file.stem.lower() not in ("readme", "license") and file.name != "results.json"
+    return (
+        not hidden
+        and file.suffix.lower() not in _NOT_DATA
+        and file.stem.lower() not in ("readme", "license")
+        and file.name != "results.json"
+    )
 
 
 def _natural_order(file: Path) -> list[str]:
@@ -85,10 +92,17 @@ def _open_parquet(file: File) -> Part:
 
 def _open_json(file: File, gzipped: bool) -> Part:
     compression = "gzip" if gzipped else "uncompressed"
-    source = f"{sql.path_literal(file.path)}, compression='{compression}', records=true, hive_partitioning=false"
-    names, _ = _describe(file, f"read_json({source}, sample_size=-1, maximum_depth=1, map_inference_threshold=-1, field_appearance_threshold=0)")
+    source = (
+        f"{sql.path_literal(file.path)}, compression='{compression}', records=true, hive_partitioning=false"
+    )
+    names, _ = _describe(
+        file,
+        f"read_json({source}, sample_size=-1, maximum_depth=1, map_inference_threshold=-1, field_appearance_threshold=0)",
+    )
     columns = ", ".join(f"{sql.literal(name)}: 'VARCHAR'" for name in names)
-    return Part(file, names, _by_position(f"read_json({source}, format='auto', columns={{{columns}}})", names))
+    return Part(
+        file, names, _by_position(f"read_json({source}, format='auto', columns={{{columns}}})", names)
+    )
 
 
 def _describe(file: File, relation: str) -> tuple[list[str], list[str]]:

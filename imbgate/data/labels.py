@@ -27,7 +27,9 @@ class Classes:
         seen = listing(f"{quoted(name)} ({rows:,})" for name, rows in counts.items())
         if len(counts) < 2:
             cause = f"{quoted(label)} has only the class {seen}" if counts else "there is no labelled row"
-            raise unusable(spec.at("label"), cause, "A gate needs rows of two classes. Check `label` and the data.")
+            raise unusable(
+                spec.at("label"), cause, "A gate needs rows of two classes. Check `label` and the data."
+            )
         if not spec.positive:
             if len(counts) > 2 or len(set(counts.values())) == 1:
                 cause = f"{quoted(label)} has no one rarer class among {seen}"

@@ -70,15 +70,22 @@ def find(file: File, head: list[Record]) -> Layout:
 
 def _refuse_unless_row_names(file: File, rows: list[list[str]], line: int) -> None:
     first = [row[0] for row in rows]
-    if len(set(first)) < 0.9 * len(first) or any(is_number(cell) and not tidy(cell).isdigit() for cell in first):
+    if len(set(first)) < 0.9 * len(first) or any(
+        is_number(cell) and not tidy(cell).isdigit() for cell in first
+    ):
         cause = f"the header has {len(rows[0]) - 1} names, but the rows have {len(rows[0])} cells"
-        raise unusable(f"{file.name}, line {line}", cause, "Add the missing name, or set `dataset.delimiter`.")
+        raise unusable(
+            f"{file.name}, line {line}", cause, "Add the missing name, or set `dataset.delimiter`."
+        )
 
 
 def _top_row(rows: list[list[str]], body: list[list[str]], label: str | None) -> tuple[int, bool]:
     """The table's first row, and whether it is a header."""
     width = len(body[0])
-    columns = [[cell for cell in column if tidy(cell).casefold() not in BLANK_NUMBERS] for column in zip(*body, strict=True)]
+    columns = [
+        [cell for cell in column if tidy(cell).casefold() not in BLANK_NUMBERS]
+        for column in zip(*body, strict=True)
+    ]
     in_use = sum(map(bool, columns))
     numeric = [
         index
@@ -114,4 +121,6 @@ def _top_row(rows: list[list[str]], body: list[list[str]], label: str | None) ->
             return index, True
     top = min(first_data, len(rows) - 1) if first_data < len(rows) else 0
     counting = [cell for cell in rows[top] if cell][:-1]
-    return top, first_data == len(rows) or (len(counting) > 2 and counting == list(map(str, range(len(counting)))))
+    return top, first_data == len(rows) or (
+        len(counting) > 2 and counting == list(map(str, range(len(counting))))
+    )

@@ -77,4 +77,6 @@ def refuse_width(file: File, columns: int) -> None:
 
 def unreadable(file: File, error: Exception) -> Exception:
     reason = str(error).replace(str(file.path.absolute()), file.name).rstrip(". ")[:300]
-    return unusable(file.name, f"cannot read the file: {reason}", "Check that it is whole, or export it again.")
+    return unusable(
+        file.name, f"cannot read the file: {reason}", "Check that it is whole, or export it again."
+    )

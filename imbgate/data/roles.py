@@ -15,7 +15,9 @@ from imbgate.errors import Problem, Problems
 from imbgate.spec.model import Key
 from imbgate.text import quoted
 
-_ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|idx|index|key|no|nr|num|number|rownames?)[\W_]*$|^id[\W_])|[a-z](ID|Id)$")
+_ID_WORD = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|idx|index|key|no|nr|num|number|rownames?)[\W_]*$|^id[\W_])|[a-z](ID|Id)$"
+)
 _PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
@@ -66,7 +68,9 @@ def assign(dataset: Dataset) -> Roles:
     label, predictions, split = claim(spec.label, "label"), spec.predictions, spec.holdout
     score = claim(predictions and predictions.score, "predictions", "score")
     decision = claim(predictions and predictions.decision, "predictions", "decision")
-    group, time, side = (claim(split and getattr(split, key), "split", key) for key in ("group", "time", "column"))
+    group, time, side = (
+        claim(split and getattr(split, key), "split", key) for key in ("group", "time", "column")
+    )
     features, ignore, categorical, plot = map(find_all, ("features", "ignore", "categorical", "plot"))
     slices = {name: reference for reference in spec.slices if (name := find(reference, "slices", reference))}
     for name in features:
@@ -85,6 +89,10 @@ def assign(dataset: Dataset) -> Roles:
         dataset.as_numbers(score)
     if time:
         dataset.as_times(time)
+
+    for name in features if spec.model.builtin else ():
+        if dataset.kind(name) == Words(dates=True):
+            dataset.as_times(name)
 
     left_out = {}
     for name in [] if predictions else dataset.names:

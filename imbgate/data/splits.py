@@ -33,7 +33,9 @@ class Keys:
         group = time = None
         if roles.group:
             groups = table.text(roles.group)
-            table.refuse(groups.where(lambda level: not level), roles.group, "this row has no group", "Fill it in.")
+            table.refuse(
+                groups.where(lambda level: not level), roles.group, "this row has no group", "Fill it in."
+            )
             group = groups.folded().codes
         if roles.time:
             time = table.numbers(roles.time)
@@ -42,7 +44,9 @@ class Keys:
 
     def take(self, rows: Ints) -> Keys:
         group, time = self.group, self.time
-        return Keys(self.positive[rows], None if group is None else group[rows], None if time is None else time[rows])
+        return Keys(
+            self.positive[rows], None if group is None else group[rows], None if time is None else time[rows]
+        )
 
     def positions(self, seed: int) -> Floats:
         if self.time is not None:
@@ -80,7 +84,9 @@ def given_folds(table: Table, spec: Spec, roles: Roles, training_parts: int) -> 
     if roles.side:
         sides = table.text(roles.side)
         unknown = sides.where(lambda side: fold(side) not in ("train", "test"))
-        table.refuse(unknown, roles.side, "{} is neither train nor test", "Make it one of them, or remove the row.")
+        table.refuse(
+            unknown, roles.side, "{} is neither train nor test", "Make it one of them, or remove the row."
+        )
         return _held_out(sides.where(lambda side: fold(side) == "test"))
     return _held_out(table.parts >= training_parts)
 
@@ -97,8 +103,12 @@ def assign_folds(table: Table, keys: Keys, spec: Spec, roles: Roles, training_pa
     if keys.group is not None and not (split and split.folds):
         shared = np.intersect1d(keys.group[folds == TRAINING], keys.group[folds != TRAINING])
         if len(shared):
-            cause = f"{count(len(shared), 'group')} of {quoted(roles.group)} would be on both sides of the split"
-            raise unusable(spec.at("split", "group"), cause, "Keep each group on one side, or split by `group` alone.")
+            cause = (
+                f"{count(len(shared), 'group')} of {quoted(roles.group)} would be on both sides of the split"
+            )
+            raise unusable(
+                spec.at("split", "group"), cause, "Keep each group on one side, or split by `group` alone."
+            )
     return folds
 
 

@@ -83,7 +83,7 @@ class Table:
     index: Ints | None = None
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values())) if self.index is None else self.index)
+        return len(next(iter(self.columns.values()), ()) if self.index is None else self.index)
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[name] if self.index is None else self.columns[name][self.index]
@@ -141,7 +141,7 @@ class Table:
 def concatenate(tables: Sequence[Table]) -> Table:
     """Join tables end to end. Their columns are given up one by one, so that memory does not double."""
     columns: dict[str, Column] = {}
-    for name in list(tables[0].columns):
+    for name in list(tables[0].columns) if tables else ():
         columns[name] = join([table.columns.pop(name) for table in tables])
     return Table(columns, tuple(origin for table in tables for origin in table.origins))
 

@@ -37,7 +37,9 @@ def build(keys: dict[Any, Any], origin: Origin, problems: Problems | None = None
     problems = problems or Problems()
     broken: set[str] = set()
     for key in _blanks(keys, ()):
-        problems.append(Problem(origin.at(*key), f"`{_dotted(key)}` has no value", "Give one, or remove the key."))
+        problems.append(
+            Problem(origin.at(*key), f"`{_dotted(key)}` has no value", "Give one, or remove the key.")
+        )
         broken.add(str(key[0]))
     try:
         spec = Spec.model_validate({key: value for key, value in keys.items() if key not in broken})
@@ -79,7 +81,9 @@ def _problem(error: ErrorDetails, origin: Origin) -> Problem:
     if isinstance(context.get("error"), Mistake):
         return Problem(place, *context["error"].args)
     if kind in ("extra_forbidden", "invalid_key"):
-        remedy = "Put a space after the colon." if ":" in str(key[-1]) else suggest(key[-1], _keys_of(key[:-1]))
+        remedy = (
+            "Put a space after the colon." if ":" in str(key[-1]) else suggest(key[-1], _keys_of(key[:-1]))
+        )
         return Problem(place, f"unknown key {quoted(key[-1])}", remedy)
     if kind == "missing":
         return Problem(place, f"`{name}` is missing", "Add it." if key[1:] else _EXAMPLE)
@@ -89,7 +93,9 @@ def _problem(error: ErrorDetails, origin: Origin) -> Problem:
         if bound in context:
             return Problem(place, f"`{name}` cannot be {given}", f"It must be {words} {context[bound]:.10g}.")
     expected = _EXPECTED.get(kind.split("_")[0])
-    return Problem(place, f"`{name}` cannot be {given}", f"Write {expected}." if expected else f"{error['msg']}.")
+    return Problem(
+        place, f"`{name}` cannot be {given}", f"Write {expected}." if expected else f"{error['msg']}."
+    )
 
 
 def section_of(annotation: Any) -> type[Section] | None:

@@ -82,7 +82,9 @@ class Source(Section):
     header: Annotated[int, Field(strict=True, ge=1)] | bool | None = Field(
         None, description="`true`, `false`, or the header's line number. Found from the file by default."
     )
-    delimiter: Name | None = Field(None, description="One character, or `tab`. Found from the file by default.")
+    delimiter: Name | None = Field(
+        None, description="One character, or `tab`. Found from the file by default."
+    )
     decimal: Annotated[str, _one_of("decimal mark", ".", ",")] | None = Field(
         None, description='`"."` or `","`. Settles what `1,234` and `1.234` mean.'
     )
@@ -114,7 +116,8 @@ class Model(Section):
         None, description="A built-in model. `model: NAME` is short for this."
     )
     factory: Name | None = Field(
-        None, description="`train.py:build` or `pkg.mod:build`, which returns an unfitted estimator. Runs code."
+        None,
+        description="`train.py:build` or `pkg.mod:build`, which returns an unfitted estimator. Runs code.",
     )
     file: Name | None = Field(
         None, description="A fitted model: `.joblib` or `.pkl`, which run code when loaded, or `.skops`."
@@ -163,7 +166,9 @@ class Gate(Section):
     baseline_margin: Share = Field(
         0.2, description="The share of the way from the baseline to a perfect score that must be covered."
     )
-    accuracy_margin: Share | None = Field(None, description="Also fail when accuracy is this near the baseline.")
+    accuracy_margin: Share | None = Field(
+        None, description="Also fail when accuracy is this near the baseline."
+    )
     min_positives: Annotated[int, Field(ge=1)] = Field(
         10, description="The fewest positive rows that a verdict, or a slice's, may rest on."
     )
@@ -195,7 +200,9 @@ def _slices(value: object) -> object:
         return {column: rule or {} for column, rule in value.items()}
     columns = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(column, dict | list) for column in columns):
-        raise Mistake("a list of slices holds only column names", "Write `{COLUMN: {floors: {...}}}` to gate.")
+        raise Mistake(
+            "a list of slices holds only column names", "Write `{COLUMN: {floors: {...}}}` to gate."
+        )
     return {column: {} for column in columns}
 
 
@@ -256,9 +263,13 @@ class Spec(Section):
     slices: Annotated[
         dict[Column, SliceRule],
         BeforeValidator(_slices, json_schema_input_type=dict[str, SliceRule | None] | list[Column] | Column),
-    ] = Field({}, description="A list of columns to report by value, or `{COLUMN: {floors: {...}}}` to gate them.")
+    ] = Field(
+        {}, description="A list of columns to report by value, or `{COLUMN: {floors: {...}}}` to gate them."
+    )
     gate: Gate = Field(Gate(), description="The settings of the checks.")
-    plot: Annotated[list[Column] | None, BeforeValidator(_plot, json_schema_input_type=list[Column] | bool)] = Field(
+    plot: Annotated[
+        list[Column] | None, BeforeValidator(_plot, json_schema_input_type=list[Column] | bool)
+    ] = Field(
         None,
         description="The two columns of the boundary plots; by default the most telling numeric features. "
         "`false` draws no row's values.",

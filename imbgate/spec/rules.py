@@ -69,11 +69,19 @@ def _files(spec: Spec) -> Found:
         elif path and "\0" in path:
             yield key, "a path cannot hold a NUL character", "Remove it."
     if source.delimiter is not None and not re.fullmatch(r'tab|\\t|[^"\r\n\0]', source.delimiter):
-        yield ("dataset", "delimiter"), "a delimiter is one character", 'Write it in quotes, as in ";", or `tab`.'
+        yield (
+            ("dataset", "delimiter"),
+            "a delimiter is one character",
+            'Write it in quotes, as in ";", or `tab`.',
+        )
     try:
         "".encode(codecs.lookup("utf-8" if source.encoding is None else source.encoding).name)
     except (LookupError, ValueError):
-        yield ("dataset", "encoding"), f"unknown encoding {quoted(source.encoding)}", "Try `utf-8` or `cp1252`."
+        yield (
+            ("dataset", "encoding"),
+            f"unknown encoding {quoted(source.encoding)}",
+            "Try `utf-8` or `cp1252`.",
+        )
 
 
 def _model(spec: Spec) -> Found:
@@ -81,14 +89,22 @@ def _model(spec: Spec) -> Found:
     if sum(map(bool, (model.builtin, model.factory, model.file))) != 1:
         yield ("model",), "`model` takes exactly one of a built-in name, `factory` and `file`", "Keep one."
     if model.factory and not re.fullmatch(r"[^.\0].*:\w+|\..*\.py:\w+", model.factory):
-        yield ("model", "factory"), "a factory is a file or module, a colon and a function", "Write `train.py:build`."
+        yield (
+            ("model", "factory"),
+            "a factory is a file or module, a colon and a function",
+            "Write `train.py:build`.",
+        )
     for key in {"positive", "trusted"} & model.model_fields_set if not model.file else ():
         yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
     if predictions and (predictions.score is None) == (predictions.decision is None):
         yield ("predictions",), "`predictions` takes exactly one of `score` and `decision`", "Keep one."
     if predictions and predictions.decision is not None:
         if spec.has("threshold") or predictions.scale == "raw":
-            yield ("predictions",), "decisions have no threshold or scale", "Remove it, or give a `score` column."
+            yield (
+                ("predictions",),
+                "decisions have no threshold or scale",
+                "Remove it, or give a `score` column.",
+            )
     for key in ("model", "features") if predictions else ():
         if spec.has(key):
             yield (key,), f"`{key}` has no effect on `predictions`", "Remove one of them."
@@ -111,7 +127,11 @@ def _methods(spec: Spec) -> Found:
         else:
             yield ("methods",), "the spec does not say which of these methods is gated", remedy
     if spec.has("threshold") and "tuned_threshold" not in spec.methods:
-        yield ("threshold",), "`threshold` sets only `tuned_threshold`", "Add that to `methods`, or remove this."
+        yield (
+            ("threshold",),
+            "`threshold` sets only `tuned_threshold`",
+            "Add that to `methods`, or remove this.",
+        )
 
 
 def _threshold(spec: Spec) -> Found:
@@ -126,8 +146,10 @@ def _threshold(spec: Spec) -> Found:
         cause = "a threshold cannot be tuned on the rows that it is judged on"
         if not spec.has("threshold"):
             cause = "raw scores have no threshold of their own"
-        yield ("threshold" if spec.has("threshold") else "predictions",), cause, (
-            "Set `threshold` to a number, or add a `split` to tune on."
+        yield (
+            ("threshold" if spec.has("threshold") else "predictions",),
+            cause,
+            ("Set `threshold` to a number, or add a `split` to tune on."),
         )
 
 
@@ -144,8 +166,12 @@ def _split(spec: Spec) -> Found:
         yield ("split",), f"{listing(f'`{way}`' for way in ways)} each choose the test rows", "Keep one."
     if spec.model.file and not {"time", "column", "test"}.intersection(ways):
         cause = "a saved model may have been trained on these rows, so the spec must say which are held out"
-        yield ("split",) if spec.has("split") else ("model",), cause, (
-            "Set `split` to `{column: ...}`, `{test: ...}` or `{time: ...}`, or to `none` if all of them are."
+        yield (
+            ("split",) if spec.has("split") else ("model",),
+            cause,
+            (
+                "Set `split` to `{column: ...}`, `{test: ...}` or `{time: ...}`, or to `none` if all of them are."
+            ),
         )
 
 

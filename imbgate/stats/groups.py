@@ -14,7 +14,9 @@ from imbgate.stats.metrics import METRICS
 from imbgate.stats.tally import Tally, value_of
 
 
-def design_effects(tally: Tally, positive: Bools, scores: Floats, flagged: Bools, group: Ints) -> dict[str, float]:
+def design_effects(
+    tally: Tally, positive: Bools, scores: Floats, flagged: Bools, group: Ints
+) -> dict[str, float]:
     """For each metric, its variance over groups as a multiple of its variance over rows."""
     from scipy.special import stdtrit
 

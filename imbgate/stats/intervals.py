@@ -22,7 +22,9 @@ def estimate(tally: Tally, metric: str, seed: int) -> Estimate:
     value = tally.value(metric)
     if isnan(value):
         scoreless = tally.curve is None and not METRICS[metric].ratio
-        return Estimate(None, reason="there are decisions but no scores" if scoreless else METRICS[metric].undefined)
+        return Estimate(
+            None, reason="there are decisions but no scores" if scoreless else METRICS[metric].undefined
+        )
     return Estimate(value, *_interval(tally, metric, 0.025, seed, exact=False))
 
 
@@ -79,7 +81,9 @@ def _interval(tally: Tally, name: str, tail: float, seed: int, exact: bool) -> I
             low, high = _roc_auc(tally.curve, effect, tail)
         else:
             variance = tally.curve.variance(tally.curve.average_precision)
-            low, high = binomial(value, _average_precision_trials(value, variance, counts.positives) / effect, tail)
+            low, high = binomial(
+                value, _average_precision_trials(value, variance, counts.positives) / effect, tail
+            )
     return float(min(low, value)), float(max(high, value))
 
 
@@ -92,7 +96,11 @@ def _average_precision_trials(value: float, variance: float, positives: float) -
     # With few positives the estimated variance is itself unsure, so lean toward the binomial one.
     lean = 20 / (20 + positives)
     binomial = value * (1 - value) / positives
-    return _trials(value, (1 - lean) * variance + lean * max(variance, binomial * value**0.5), 1) if value < 1 else positives
+    return (
+        _trials(value, (1 - lean) * variance + lean * max(variance, binomial * value**0.5), 1)
+        if value < 1
+        else positives
+    )
 
 
 def _resampled(tally: Tally, metric: str, effect: float, tail: float, seed: int, exact: bool) -> Interval:

@@ -37,11 +37,16 @@ class Calibration:
     @classmethod
     def count(cls, sorted_positives: Floats, sorted_negatives: Floats) -> Calibration:
         rows, sums = [], np.zeros(len(CALIBRATION_EDGES) + 2, dtype=object)
-        for scores, errors in ((sorted_positives, 1 - sorted_positives), (sorted_negatives, sorted_negatives)):
+        for scores, errors in (
+            (sorted_positives, 1 - sorted_positives),
+            (sorted_negatives, sorted_negatives),
+        ):
             bins = np.split(scores, np.searchsorted(scores, CALIBRATION_EDGES[1:]))
             rows.append(np.array([len(part) for part in bins]))
             squares = np.square(errors)
-            sums += np.array([_exact_sum(part) for part in (*bins, squares, np.square(squares))], dtype=object)
+            sums += np.array(
+                [_exact_sum(part) for part in (*bins, squares, np.square(squares))], dtype=object
+            )
         return cls(rows[0] + rows[1], rows[0], sums)
 
     def __add__(self, other: Calibration) -> Calibration:
@@ -119,8 +124,9 @@ class Tally:
 class Counter:
     """Tallies batches of rows. `cuts` holds every positive row's score, or is None for decisions."""
 
-    def __init__(self, cuts: Floats | None, probabilities: bool) -> None:
+    def __init__(self, cuts: Floats | None, probabilities: bool, counters: int = 1) -> None:
         self._cuts, self._probabilities = cuts, probabilities
+        self._room = _SORT_AT_ONCE // counters  # counters at work together share the memory
         self._cells = np.zeros(4, dtype=np.int64)
         self._positives: list[Floats] = []
         self._negatives: list[Floats] = []
@@ -136,7 +142,7 @@ class Counter:
         self._negatives.append(scores[~positive])
         self._waiting += len(scores)
         # Each count visits every cut. Waiting for more rows than cuts keeps the time linear in the rows.
-        if self._waiting >= max(_SORT_AT_ONCE, 4 * len(self._cuts)):
+        if self._waiting >= max(self._room, 4 * len(self._cuts)):
             self.total()
 
     def total(self) -> Tally:

@@ -90,6 +90,8 @@ def _narrowest_margin(counts: Counts, goal: Goal, test_rows: int) -> Floats:
                 square = (counts.miss**2 * counts.fn + counts.false_alarm**2 * counts.fp) / counts.rows
                 spread = np.sqrt(np.maximum(square - value**2, TOLERANCE) * both_samples / counts.rows)
             else:
-                spread = error(limit.value, metric.ratio(counts)[1] if metric.proportion else counts.positives)
+                spread = error(
+                    limit.value, metric.ratio(counts)[1] if metric.proportion else counts.positives
+                )
             margins.append(limit.margin(value) / spread)
     return np.asarray(np.min(margins, axis=0))

@@ -1,0 +1,120 @@
+"""`evaluate`: columns in memory, taken down the same path as a predictions file."""
+
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from imbgate import provenance
+from imbgate.batches import Batches
+from imbgate.data import cells, load
+from imbgate.data.roles import Roles
+from imbgate.data.table import Column, Origin, Table, Text
+from imbgate.errors import Place, unusable
+from imbgate.gate import base as bases
+from imbgate.gate.judge import judge
+from imbgate.models import finished
+from imbgate.result import Result
+from imbgate.spec import load as specs
+from imbgate.spec import model
+from imbgate.text import fold, quoted, suggest
+
+_PLACE = Place("evaluate")
+_NOT_HERE = ("label", "predictions", "model", "features", "ignore", "engine")
+
+
+def evaluate(y_true: Any, y_score: Any, y_pred: Any, base: Path | None, keys: dict[str, Any]) -> Result:
+    if (y_score is None) == (y_pred is None):
+        raise unusable(_PLACE, "exactly one of `y_score` and `y_pred` is needed", "Give one.")
+    keys = {key: value for key, value in keys.items() if value is not None}
+    for key in set(_NOT_HERE) & set(keys):
+        raise unusable(_PLACE, f"`{key}` is for specs of files", "Remove it, or use `imbgate.run`.")
+    extra, output = keys.pop("dataset", {}), "y_score" if y_pred is None else "y_pred"
+    predictions = {
+        "score" if y_pred is None else "decision": output,
+        "scale": keys.pop("scale", "probability"),
+    }
+    keys |= {"dataset": "(in memory)", "label": "y_true", "predictions": predictions}
+    spec = specs.build(keys, model.Origin(_PLACE.file, Path(), {}))
+
+    split = spec.holdout or model.Split()
+    if split.test:
+        raise unusable(_PLACE, "`split.test` names a file", "Use `split.column`, or `imbgate.run`.")
+    group, time, side = (
+        None if name is None else str(name) for name in (split.group, split.time, split.column)
+    )
+    slices = {str(name): name for name in spec.slices}
+    roles = Roles("y_true", output, group, time, side, slices, [], [], [], {})
+    columns: dict[str, Column] = {"y_true": _text(y_true, "y_true")}
+    columns[output] = _text(y_pred, output) if y_score is None else _numbers(y_score, output)
+    for name in (*roles.for_split, *slices):
+        known = [str(column) for column in getattr(extra, "columns", extra)]
+        if name not in known:
+            raise unusable(
+                _PLACE,
+                f"`dataset` has no column {quoted(name)}",
+                suggest(name, known) if known else "Pass it as `dataset={name: column}`.",
+            )
+        values = _array(extra[name], name)
+        numeric = values.dtype.kind in "iuf" and name not in (group, side, *spec.categorical)
+        columns[name] = _numbers(values, name) if numeric or name == time else _text(values, name)
+
+    table = _labelled(columns, set(map(fold, spec.positive or ())))
+    classes, notes = load.survey_labels(Batches.of(table), spec, "y_true")
+    trial = finished.from_tables(Batches.of(table), spec, roles, classes, training_parts=1)
+    result = judge(replace(trial, notes=notes), spec, bases.read(base) if base else None)
+    digest = sha256()
+    for column in table.columns.values():
+        digest.update(np.ascontiguousarray(column.codes if isinstance(column, Text) else column))
+    return replace(result, provenance=provenance.describe(spec, digest.hexdigest(), None))
+
+
+def _labelled(columns: dict[str, Column], positive: set[str]) -> Table:
+    labels = Table(columns).text("y_true")
+    for name, column in columns.items():
+        if len(column) != len(labels):
+            raise unusable(
+                _PLACE,
+                f"{name} has {len(column):,} values, and y_true has {len(labels):,}",
+                "Give one for each row.",
+            )
+    kept = ~labels.where(lambda label: label.casefold() in cells.blank_labels(positive))
+    size = int(np.count_nonzero(kept))
+    origin = Origin(0, 0, size, kept, len(kept) - size, lambda row: f"evaluate, index {row}")
+    return Table(
+        columns if kept.all() else {name: column[kept] for name, column in columns.items()}, (origin,)
+    )
+
+
+def _array(values: Any, name: str) -> Any:
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) and None in values else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        remedy = "Give one value for each row. Of predict_proba's columns, that is the positive class's."
+        raise unusable(_PLACE, f"{name} has the shape {array.shape}", remedy)
+    return array
+
+
+def _numbers(values: Any, name: str) -> Column:
+    array = _array(values, name)
+    if array.dtype.kind == "M":
+        return np.where(np.isnat(array), np.nan, array.astype("datetime64[us]").astype(np.float64))
+    try:
+        return np.asarray(array, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise unusable(
+            _PLACE, f"{name} holds a value that is not a number", "Give a number for every row."
+        ) from None
+
+
+def _text(values: Any, name: str) -> Text:
+    array = _array(values, name)
+    if array.dtype.kind not in "biuf":
+        return Text.from_cells("" if cell is None else str(cell) for cell in array.tolist())
+    levels = np.unique(array)
+    return Text.of(
+        np.searchsorted(levels, array), ("" if level != level else str(level) for level in levels.tolist())
+    )

@@ -1,0 +1,1 @@
+"""From scored rows to checks, a verdict and what the report shows."""

@@ -1,0 +1,167 @@
+"""The fitted models' own decisions over two features, with judged rows to draw on top."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from imbgate.arrays import Bools, Floats, Ints
+from imbgate.data.table import Column, Table, Text
+from imbgate.exhibits import Line, Plane, Surface
+from imbgate.gate.sample import thin
+from imbgate.scored import Output, Rows, Trial
+from imbgate.spec.model import Spec
+from imbgate.text import count, quoted
+
+Predict = Callable[[Table], dict[str, Output]]
+
+_NEGATIVES, _POSITIVES = 700, 300
+_GRID = (96, 72)
+_EXTRA_LINES = 120
+# Where the other features are held, from a typical negative row (0) to a typical positive one (1).
+_HOLDS = {
+    0.5: "midway between their medians in the two classes",
+    0.0: "at their medians among the other rows",
+    1.0: "at their medians among the {noun}s",
+    2.0: "beyond their medians among the {noun}s, by as much again as those differ from the other rows'",
+}
+
+
+def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Plane | None:
+    features, predict = trial.roles.features, trial.predict
+    if predict is None or spec.plot == []:
+        return None
+    first_fold = trial.methods[spec.gated].rows.map(lambda rows: rows.where(rows.folds == 0))
+    totals = first_fold.total(lambda rows: np.bincount(rows.positive, minlength=2))
+    sample, _ = thin(first_fold, (_NEGATIVES / totals[0], _POSITIVES / totals[1]), features)
+    names = trial.roles.plot or _telling(sample.table, strength)
+    if len(names) < 2:
+        return None
+    x, y = (sample.table.numbers(name) for name in names)
+    rows = sample.where(~np.isnan(x + y))
+    if not 0 < rows.positive.sum() < len(rows):
+        return None
+    points = Line(*(rows.table.numbers(name) for name in names))
+    flagged = {method: output.flagged for method, output in predict(rows.table).items()}
+    grid = Line(
+        *(
+            np.linspace(*_span(values, rows.positive), size)
+            for values, size in zip(points, _GRID, strict=True)
+        )
+    )
+
+    def margins(lines: Line, held: dict[str, Column]) -> dict[str, Floats]:
+        xs, ys = np.meshgrid(*lines)
+        columns = {name: column[np.zeros(xs.size, dtype=np.intp)] for name, column in held.items()}
+        outputs = predict(Table(columns | dict(zip(names, (xs.ravel(), ys.ravel()), strict=True))))
+        return {
+            method: _margin(output, trial, method).reshape(xs.shape) for method, output in outputs.items()
+        }
+
+    def in_view(hold: float) -> int:
+        coarse = margins(Line(grid.x[::8], grid.y[::8]), _typical(rows, hold))
+        return sum(
+            (1 + (method == spec.gated)) * (0.02 < (margin >= 0).mean() < 0.98)
+            for method, margin in coarse.items()
+        )
+
+    hold = max(_HOLDS, key=in_view) if len(features) > 2 else 0.0
+    surfaces = margins(grid, _typical(rows, hold))
+    if len(features) == 2:
+        # The drawing is exact only on the grid, so grid lines go through the points that it leaves in doubt.
+        doubt = sum(_corners_against(grid, surfaces[method], points, flagged[method]) for method in flagged)
+        doubt = np.where(_inside(grid, points), doubt, 0)
+        extra = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), _EXTRA_LINES)]
+        grid = Line(*(np.union1d(lines, values[extra]) for lines, values in zip(grid, points, strict=True)))
+        surfaces = margins(grid, _typical(rows, hold))
+
+    caption = [
+        f"Drawn are {rows.positive.sum():,} of {count(totals[1], noun)} and {(~rows.positive).sum():,} of {count(totals[0], 'other row')}."
+    ]
+    if len(trial.methods[spec.gated].thresholds) > 1:
+        caption.append("The rows and the models are those of the first fold.")
+    if not _inside(grid, points).all():
+        caption.append("Outliers sit on the edge.")
+    if len(features) > 2:
+        caption.append(
+            f"This is a slice through the model over {quoted(names[0])} and {quoted(names[1])}, with "
+            f"{count(len(features) - 2, 'more feature')} held {_HOLDS[hold].format(noun=noun)}. Each mark shows what the "
+            "model did with the whole row, so it can lie on the other side of the line."
+        )
+    drawn = {method: Surface(surfaces[method], flagged[method]) for method in surfaces}
+    return Plane((names[0], names[1]), grid, points, rows.positive, drawn, " ".join(caption))
+
+
+def _telling(table: Table, strength: dict[str, float]) -> list[str]:
+    """The two strongest numeric features, preferring those with enough values to spread the points out."""
+    values = {name: np.unique(table.numbers(name)) for name in strength if not table.is_text(name)}
+    usable = [name for name, found in values.items() if np.isfinite(found).sum() > 1]
+    best = sorted(usable, key=lambda name: len(values[name]) < 10)[:2]
+    return [name for name in table.columns if name in best]
+
+
+def _span(values: Floats, positive: Bools) -> tuple[float, float]:
+    """The range to draw: all the points, unless some lie far beyond the bulk of both classes."""
+    bulk = np.array(
+        [np.quantile(values[side], [0.05, 0.95], method="nearest") for side in (positive, ~positive)]
+    )
+    low, high = bulk.min(), bulk.max()
+    room = high - low or np.ptp(values)
+    low, high = values[values >= low - room].min(), values[values <= high + room].max()
+    pad = (high - low) / 25 or max(abs(low), 1) / 2
+    return low - pad, high + pad
+
+
+def _typical(rows: Rows, hold: float) -> dict[str, Column]:
+    """One row of values at which to hold the features. A category is its class's commonest."""
+    held: dict[str, Column] = {}
+    for name in rows.table.columns:
+        column = rows.table[name]
+        if isinstance(column, Text):
+            held[name] = Text(
+                np.bincount(column.codes[rows.positive == (hold >= 0.5)]).argmax(keepdims=True), column.levels
+            )
+            continue
+        known = [np.sort(column[side & ~np.isnan(column)]) for side in (~rows.positive, rows.positive)]
+        values = np.concatenate(known)
+        other, rare = (
+            side[len(side) // 2] if len(side) else np.nan
+            for side in (known[0] if len(known[0]) else values, known[1] if len(known[1]) else values)
+        )
+        # The nearest value that occurs, so that a count or a code stays one.
+        held[name] = (
+            values[np.abs(values - (other + hold * (rare - other))).argmin(keepdims=True)]
+            if len(values)
+            else np.array([np.nan])
+        )
+    return held
+
+
+def _margin(output: Output, trial: Trial, method: str) -> Floats:
+    """How far each score is past the threshold. Its sign is always the model's own decision."""
+    scored = trial.methods[method]
+    scores, threshold = output.scores, scored.thresholds[0]
+    if threshold is None:
+        return np.where(output.flagged, 1.0, -1.0)
+    if scored.scale == "probability":
+        # A linear model is flat in log odds, so the line between grid points is exact.
+        both = np.r_[scores, threshold].clip(1e-12, 1 - 1e-12)
+        odds = np.log(both / (1 - both))
+        scores, threshold = odds[:-1], odds[-1]
+    return np.maximum(np.abs(scores - threshold), 1e-9) * np.where(output.flagged, 1, -1)
+
+
+def _inside(grid: Line, points: Line) -> Bools:
+    return np.all(
+        [(lines[0] <= values) & (values <= lines[-1]) for lines, values in zip(grid, points, strict=True)],
+        axis=0,
+    )  # type: ignore[no-any-return]
+
+
+def _corners_against(grid: Line, margin: Floats, points: Line, flagged: Bools) -> Ints:
+    """How many corners of each point's grid cell have the other decision than the point."""
+    column, row = (
+        np.searchsorted(lines, values).clip(1, len(lines) - 1)
+        for lines, values in zip(grid, points, strict=True)
+    )
+    corners = np.array([margin[row - down, column - left] >= 0 for down in (0, 1) for left in (0, 1)])
+    return np.asarray((corners != flagged).sum(axis=0))

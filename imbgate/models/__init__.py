@@ -1,0 +1,1 @@
+"""Fitting and scoring. Only `finished` and `usercode` load without scikit-learn."""

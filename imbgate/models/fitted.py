@@ -1,0 +1,109 @@
+"""A fitted estimator, asked for scores and decisions about the positive class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from imbgate.arrays import Floats
+from imbgate.batches import Batches
+from imbgate.data.table import Table
+from imbgate.errors import ModelError
+from imbgate.models.usercode import guarded
+from imbgate.scored import Output, Rows, Scale
+
+Encode = Callable[[Table], Any]
+
+_BLOCK_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class Fitted:
+    estimator: Any
+    encode: Encode
+    positive: list[Any]  # as the estimator names them
+    is_users: bool
+
+    @property
+    def scale(self) -> Scale:
+        return "probability" if hasattr(self.estimator, "predict_proba") else "raw"
+
+    @property
+    def _columns(self) -> Any:
+        return np.array([name in self.positive for name in self.estimator.classes_])
+
+    def output(self, inputs: Any) -> Output:
+        if not self.is_users:
+            other, scores = self.estimator.predict_proba(inputs).T
+            return Output(scores, scores > other)  # what `predict` does, without running the model again
+        with guarded("predicting"):
+            # A copy, as a pipeline may change its input in place.
+            scores = self._scores(inputs.copy())
+            decisions = np.asarray(self.estimator.predict(inputs)).reshape(-1)
+            if not len(scores) == len(decisions) == len(inputs):
+                raise ValueError(f"the model answered for {len(decisions):,} of {len(inputs):,} rows")
+            if not np.isin(decisions, self.estimator.classes_).all():
+                raise ValueError("the model's predict gave a value that is not in its classes_")
+            if not np.isfinite(scores).all():
+                raise ValueError("the model gave a score that is NaN or infinite")
+            if self.scale == "probability":
+                if scores.min() < -1e-6 or scores.max() > 1 + 1e-6:
+                    raise ValueError("the model's predict_proba gave a value outside 0 to 1")
+                scores = scores.clip(0, 1)
+            return Output(scores, np.isin(decisions, np.asarray(self.estimator.classes_)[self._columns]))
+
+    def _scores(self, inputs: Any) -> Floats:
+        if self.scale == "probability":
+            return np.asarray(self.estimator.predict_proba(inputs), dtype=np.float64)[:, self._columns].sum(
+                axis=1
+            )  # type: ignore[no-any-return]
+        if not hasattr(self.estimator, "decision_function"):
+            remedy = (
+                "To gate its decisions alone, write them to a file and use `predictions: {decision: COLUMN}`."
+            )
+            raise ModelError(f"the model has neither predict_proba nor decision_function. {remedy}")
+        margins = np.asarray(self.estimator.decision_function(inputs), dtype=np.float64)
+        if margins.ndim == 1:  # in favour of the second class
+            return margins if self._columns[1] else -margins
+        return margins[:, self._columns].max(axis=1) - margins[:, ~self._columns].max(axis=1)  # type: ignore[no-any-return]
+
+    def own_threshold(self, rows: Batches[Rows]) -> float | None:
+        """The threshold at which `score >= threshold` equals the model's `predict`, if there is one."""
+        edges = rows.collect(
+            lambda r: (r.scores[~r.flagged].max(initial=-np.inf), r.scores[r.flagged].min(initial=np.inf))
+        )
+        below, lowest = max(edge[0] for edge in edges), min(edge[1] for edge in edges)
+        for threshold in (*self._declared(), lowest, np.nextafter(below, np.inf)):
+            if below < threshold <= lowest and np.isfinite(threshold):
+                return float(threshold)
+        return None
+
+    def _declared(self) -> Iterator[float]:
+        last = self.estimator.steps[-1][1] if hasattr(self.estimator, "steps") else self.estimator
+        middle = 0.5 if self.scale == "probability" else 0.0
+        stated = getattr(last, "best_threshold_", getattr(last, "threshold", None))
+        for threshold in (
+            [middle] if not isinstance(stated, float | np.floating) else [stated, 2 * middle - stated, middle]
+        ):
+            # Where `predict` leaves out a tie, its threshold is the next float up.
+            yield from (float(threshold), float(np.nextafter(float(threshold), np.inf)))
+
+
+def predict(models: Mapping[str, Fitted], table: Table) -> dict[str, Output]:
+    """Block by block, so that memory stays small. Models with the same preprocessing share its work."""
+    outputs = {name: Output(np.empty(len(table)), np.empty(len(table), dtype=bool)) for name in models}
+    size = max(_BLOCK_CELLS // len(table.columns), 1000)
+    for start in range(0, len(table), size):
+        block, inputs = table.take(np.arange(start, min(start + size, len(table)))), {}
+        for name, model in models.items():
+            if model.is_users or id(model.encode) not in inputs:
+                inputs[id(model.encode)] = model.encode(block)
+            scores, flagged = model.output(inputs[id(model.encode)])
+            outputs[name].scores[start : start + size], outputs[name].flagged[start : start + size] = (
+                scores,
+                flagged,
+            )
+    return outputs

@@ -1,0 +1,115 @@
+"""The built-in models."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from imbgate.arrays import Bools, Floats
+from imbgate.data.table import Table
+from imbgate.models.fitted import Encode, Fitted
+from imbgate.models.methods import Sample
+from imbgate.models.preprocess import Preprocessor
+from imbgate.system import cores
+
+
+class Learner(ABC):
+    """A kind of model, which can be fitted any number of times."""
+
+    # Fits that are quick and use one core each: they share their inputs, and folds run side by side.
+    light = False
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.notes: list[str] = []
+
+    def preprocess(self, training: Table) -> Encode:
+        return Preprocessor(training, "codes")
+
+    @abstractmethod
+    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted: ...
+
+
+def balanced_weights(positive: Bools) -> Floats:
+    return len(positive) / (2 * np.bincount(positive))[positive.astype(np.intp)]
+
+
+class Logistic(Learner):
+    light = True
+    _PILOT_ROWS = 10_000  # of each class
+
+    def preprocess(self, training: Table) -> Encode:
+        return Preprocessor(training, "sparse")
+
+    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted:
+        from sklearn import config_context
+        from sklearn.linear_model import LogisticRegression
+
+        positive = sample.positive
+        weights = balanced_weights(positive) if sample.balanced else np.ones(len(positive))
+        if sample.rows is not None and len(sample.rows) > len(positive):
+            # For a linear model a repeated row is a whole-number weight, so nothing is copied.
+            weights = np.bincount(sample.rows).astype(np.float64)
+        elif sample.rows is not None:
+            inputs, positive, weights = inputs[sample.rows], positive[sample.rows], weights[sample.rows]
+
+        # Newton's method needs few passes over the rows, but each costs the square of the columns.
+        newton = inputs.shape[1] <= 300
+        model = LogisticRegression(
+            solver="newton-cholesky" if newton else "lbfgs", max_iter=2000, warm_start=True
+        )
+        with config_context(assume_finite=True):
+            if len(positive) > 5 * self._PILOT_ROWS:
+                # A fit to every nth row of each class comes so near that a step or two finishes it.
+                stride = np.maximum(np.bincount(positive) // self._PILOT_ROWS, 1)
+                pilot = np.concatenate([np.flatnonzero(positive == kind)[:: stride[kind]] for kind in (0, 1)])
+                model.fit(
+                    inputs[pilot], positive[pilot], weights[pilot] * stride[positive[pilot].astype(np.intp)]
+                )
+            elif newton:
+                model.set_params(tol=1e-6)
+            return Fitted(model.fit(inputs, positive, weights), encode, [True], is_users=False)
+
+
+class Trees(Learner):
+    @abstractmethod
+    def build(self, encode: Preprocessor, class_weight: str | None) -> Any: ...
+
+    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted:
+        assert isinstance(encode, Preprocessor)
+        rows = slice(None) if sample.rows is None else sample.rows
+        model = self.build(encode, "balanced" if sample.balanced else None).fit(
+            inputs[rows], sample.positive[rows]
+        )
+        if hasattr(model, "n_jobs"):
+            model.n_jobs = 1  # threads add up the trees in any order, which moves a score's last digit
+        return Fitted(model, encode, [True], is_users=False)
+
+
+class Forest(Trees):
+    def build(self, encode: Preprocessor, class_weight: str | None) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(class_weight=class_weight, n_jobs=cores(), random_state=self.seed)
+
+
+class Boosting(Trees):
+    def build(self, encode: Preprocessor, class_weight: str | None) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        # Early stopping would validate on copies of oversampled rows. The penalty keeps a leaf that
+        # holds a few rare rows from taking a step so large that the fit diverges.
+        return HistGradientBoostingClassifier(
+            categorical_features=list(range(encode.dense_width, encode.width)) or None,
+            class_weight=class_weight,
+            early_stopping=False,
+            l2_regularization=1.0,
+            random_state=self.seed,
+        )
+
+
+BUILT_IN: dict[str, type[Learner]] = {
+    "logistic_regression": Logistic,
+    "random_forest": Forest,
+    "gradient_boosting": Boosting,
+}

@@ -1,0 +1,63 @@
+"""summary.md, which is also the job summary and the pull request's comment."""
+
+import re
+
+from imbgate.report import words
+from imbgate.result import Result
+from imbgate.text import printable, short
+
+_MARKS = {True: "✅ PASS", False: "❌ FAIL", None: "➖ not judged"}
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+# What GitHub turns into a mention, a reference, a link or an emoji. A zero-width space prevents it.
+_LIVE = re.compile(r"[@#]|:(?=\S)|\bwww(?=\.)|\bGH-", re.IGNORECASE)
+
+
+def text(plain: str) -> str:
+    """Text that stays text on GitHub, whatever a column or a class is called."""
+    plain = _LIVE.sub("\\g<0>\u200b", printable(plain))
+    plain = plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _MARKUP.sub(r"\\\g<0>", plain)
+
+
+def render(result: Result) -> str:
+    checks, more = words.checks(result)
+    sign = "✅" if result.passed else "❌"
+    blocks = [f"## {sign} {words.verdict(result)}: {text(short(result.name))}"]
+    if result.base and result.base.weakened:
+        lines = (f"> - {text(line)}" for line in result.base.weakened[:50])
+        blocks.append(
+            "\n".join(["> [!WARNING]", "> **The gate itself changed since the base run.**", *lines])
+        )
+    blocks += [
+        f"**The model {text(words.headline(result))}.** {text(words.accuracy(result))}",
+        text(words.operating_point(result) or ""),
+        _table([["verdict", "check"], *([_MARKS[check.passed], check.message] for check in checks)]),
+        text(more or ""),
+        text(words.change(result) or ""),
+    ]
+    if advice := result.advice:
+        blocks += [
+            f"**What to try.** {text(advice.message)}",
+            "\n".join(f"    {line}" for line in (advice.spec or "").splitlines()),
+        ]
+    metrics = _table(words.metric_table(result))
+    blocks += [metrics] if result.base else _folded("All metrics", [metrics])
+    if len(result.methods) > 1:
+        blocks += _folded("The methods compared", [_table(words.method_table(result))])
+    if result.slices:
+        blocks += _folded(
+            "Slices, worst first",
+            [part for table, rest in words.slice_tables(result) for part in (_table(table), rest or "")],
+        )
+    facts = [words.balance(result), words.subject(result), *words.practice(result), *words.notes(result)]
+    blocks += _folded("The data, and notes", ["\n".join(f"- {text(fact)}" for fact in facts)])
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _folded(title: str, blocks: list[str]) -> list[str]:
+    return [f"<details><summary>{title}</summary>", *blocks, "</details>"]
+
+
+def _table(table: words.Table) -> str:
+    header, *rows = (f"| {' | '.join(map(text, row))} |" for row in table)
+    return "\n".join([header, "|---" * len(table[0]) + "|", *rows])

@@ -1,0 +1,85 @@
+"""The report's plots."""
+
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.ticker import MaxNLocator
+
+from imbgate.exhibits import Curves, Distribution, Line, Plane
+from imbgate.report.canvas import Canvas
+
+Ticks = list[tuple[float, str]]  # each from 0 to 1 along its axis
+
+_UNIT = (0.0, 1.0)
+_SHARES: Ticks = [(0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1, "1")]
+_BOUNDARY_BYTES = 40_000
+
+
+class Plot(NamedTuple):
+    paths: Markup
+    x_ticks: Ticks
+    y_ticks: Ticks
+
+
+def _ticks(low: float, high: float) -> Ticks:
+    values = [
+        value for value in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= value <= high
+    ]
+    scale, unit = next(
+        ((size, unit) for size, unit in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if high - low >= 5 * size),
+        (1, ""),
+    )
+    return [
+        ((value - low) / (high - low), f"{value / scale + 0.0:.8g}{unit * bool(value)}") for value in values
+    ]
+
+
+def boundary(canvas: Canvas, plane: Plane, method: str) -> Plot:
+    surface, (x, y) = plane.surfaces[method], ((float(lines[0]), float(lines[-1])) for lines in plane.grid)
+    for stride in (1, 2, 3, 4, 8):  # a ragged boundary is drawn more coarsely, to keep the page small
+        columns, rows = (np.unique(np.r_[: len(lines) : stride, len(lines) - 1]) for lines in plane.grid)
+        margin = surface.margin[np.ix_(rows, columns)]
+        canvas.axes.contourf(
+            plane.grid.x[columns], plane.grid.y[rows], margin, levels=[0, np.abs(margin).max() + 1]
+        ).set_gid("flagged")
+        region = canvas.take(x, y)
+        if len(region) <= _BOUNDARY_BYTES:
+            break
+    positive, flagged = plane.positive, surface.flagged
+    xs, ys = plane.points.x.clip(*x), plane.points.y.clip(*y)
+    for outcome, kept in (
+        ("tn", ~positive & ~flagged),
+        ("fp", ~positive & flagged),
+        ("tp", positive & flagged),
+        ("fn", positive & ~flagged),
+    ):
+        canvas.axes.plot(xs[kept], ys[kept], ".", gid=outcome)
+    return Plot(region + canvas.take(x, y), _ticks(*x), _ticks(*y))
+
+
+def scores(canvas: Canvas, found: Distribution) -> Plot:
+    """Positives above the line and the others below it, each class to its own scale."""
+    edges = np.linspace(0, 1, len(found.positives) + 1)
+    for name, counts, side in (("rare", found.positives, 1), ("other", found.negatives, -1)):
+        # A bin with any row at all is tall enough to see.
+        heights = np.where(counts > 0, np.maximum(counts / counts.max(), 0.03), 0)
+        canvas.axes.fill_between(np.repeat(edges, 2)[1:-1], np.repeat(side * heights, 2), gid=name)
+    return Plot(canvas.take(_UNIT, (-1.1, 1.1)), found.ticks or _ticks(*found.span), [])
+
+
+def lines(canvas: Canvas, drawn: dict[int, Line], chance: tuple[float, float]) -> Plot:
+    """Each numbered method's curve, over the straight line that guessing would give."""
+    canvas.axes.plot(_UNIT, chance, gid="chance")
+    for number, line in drawn.items():
+        canvas.axes.plot(*line, gid=f"line m{number}")
+    return Plot(canvas.take(_UNIT, _UNIT), _SHARES, _SHARES)
+
+
+def reliability(canvas: Canvas, curves: dict[int, Curves]) -> tuple[Plot, dict[int, Line]]:
+    """On square-root axes, which give room to the small probabilities of a rare class. Also the points."""
+    points = {
+        number: Line(*np.sqrt(found.reliability)) for number, found in curves.items() if found.reliability
+    }
+    ticks: Ticks = [(share**0.5, f"{share:.0%}") for share in (0, 0.02, 0.1, 0.25, 0.5, 1)]
+    return lines(canvas, points, _UNIT)._replace(x_ticks=ticks, y_ticks=ticks), points

@@ -1,0 +1,200 @@
+"""`imbgate init`: a first spec for a data file, with what was noticed in comments."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from imbgate.batches import Engine
+from imbgate.data import cells, load, roles
+from imbgate.data.dataset import Dataset, Misfit
+from imbgate.data.labels import Classes
+from imbgate.data.reader import column_index
+from imbgate.data.table import Table, Text
+from imbgate.errors import InputError, Place, unusable
+from imbgate.spec.load import build
+from imbgate.spec.model import Origin, Spec
+from imbgate.text import count, fold, listing, percent, printable, quoted, tidy
+
+_LABEL = re.compile(
+    r"(?i)label|target|^class|outcome|truth|actual|^y(_true|_test)?$|fraud|churn|fail|defect|default|disease|anomal"
+)
+_OUTPUT = re.compile(r"(?i)pred|proba?(b|$|[\W_])|y_?hat|y_score|logit|decision")
+_GROUP = re.compile(
+    r"(?i)patient|customer|account|user|client|subject|device|machine|session|household|group_?id"
+)
+_MOST_CLASSES = 20
+_FEW_POSITIVES = 60
+
+
+def spec_for(data: str, label: str | None) -> str:
+    keys: dict[str, Any] = {"dataset": data, "label": -1, "floors": {"recall": 0.5, "f1": 0.3}}
+    if label is not None:
+        keys["label"] = int(label) if re.fullmatch(r"-?[1-9][0-9]{0,8}", label) else label
+    dataset = Dataset(_spec(keys))
+    label = _likeliest_label(dataset) if label is None else dataset.column(keys["label"], Place("--label"))
+    counts = _class_counts(dataset, label)
+    keys |= {"label": label, "positive": _rare_class(counts)}
+
+    misfits: dict[str, str] = {}
+    while True:
+        dataset = Dataset(_spec(keys | {"ignore": list(misfits)}))
+        columns = roles.assign(dataset)
+        try:
+            table = load.load(dataset, columns, Engine())
+            break
+        except Misfit as misfit:
+            misfits[misfit.column] = f"{misfit.problems[0].place}: {misfit.problems[0].cause}"
+    classes = Classes.of(table.text(label).counts(), label, dataset.spec)
+    rows, positives = len(table), classes.counts[classes.positive[0]]
+
+    lines = [
+        f"# {count(rows, 'row')}: {listing(f'{quoted(name)} {n:,} ({percent(n / rows)})' for name, n in classes.counts.items())}.",
+        f"# Always giving the commonest answer is {percent(max(positives, rows - positives) / rows)} accurate. That is the baseline.",
+        f"dataset: {_yaml(data)}  # from the folder that this file is in",
+        f"label: {_yaml(label)}  # the true classes; check that this is the right column",
+        f"positive: {_yaml(classes.positive[0])}  # the class to catch; a list joins several",
+        "",
+        "# These are placeholders. Set what the model must reach to be worth shipping.",
+        "floors:",
+        "  recall: 0.5  # the share of positive rows that are caught",
+        "  f1: 0.3  # keeps recall from being bought with false alarms",
+        "",
+    ]
+    output, sure = _model_output(table, columns.features, classes)
+    if sure:
+        lines += [
+            "# This looks like a model's output, so it is judged as it is. Remove the line to fit a model instead.",
+            output,
+        ]
+    else:
+        with suppress(InputError):
+            columns = load.with_usable_features(table, dataset, columns)
+        lines += _training_lines(dataset, table, columns, positives, misfits) + [
+            "",
+            "# If this column is a model's output, judge that instead:",
+            f"# {output}",
+        ] * bool(output)
+    return "\n".join(map(printable, lines))
+
+
+def _spec(keys: dict[str, Any]) -> Spec:
+    return build(keys, Origin("imbgate init", Path.cwd(), {}))
+
+
+def _class_counts(dataset: Dataset, name: str) -> Counter[str]:
+    """Over the whole data, as a file may be sorted by its label."""
+    counts: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for part in map(dataset.part, range(len(dataset.files))):
+        junk = part.repeats_header(list(range(len(part.names))))
+        clauses = f"WHERE NOT {junk} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {5 * _MOST_CLASSES}"
+        for batch in part.select(f"coalesce(c{column_index(part, name)}::VARCHAR, ''), count(*)", clauses):
+            for cell, rows in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                if fold(cell) not in cells.BLANK_LABELS:
+                    counts[spellings.setdefault(fold(cell), tidy(cell))] += rows
+    return counts
+
+
+def _likeliest_label(dataset: Dataset) -> str:
+    names = dataset.names
+    outputs = " ".join(fold(name) for name in names if _OUTPUT.search(name))
+
+    def by_name(name: str) -> float:
+        hinted = bool(_LABEL.search(name)) or (len(name) > 2 and fold(name) in outputs)
+        return (
+            2 * hinted + 1.5 * (name == names[-1]) + 0.2 * (name == names[0]) - 4 * bool(_OUTPUT.search(name))
+        )
+
+    few = [name for name in names if len(set(dataset.sample[name])) <= _MOST_CLASSES + 5]
+    found = {name: _class_counts(dataset, name) for name in sorted(few, key=by_name, reverse=True)[:12]}
+
+    def likelihood(name: str) -> float:
+        counts = found[name]
+        return by_name(name) + (len(counts) == 2) * (1 + max(counts.values()) / counts.total() / 2)
+
+    usable = [name for name, counts in found.items() if 2 <= len(counts) <= _MOST_CLASSES]
+    if not usable:
+        raise unusable(
+            dataset.first.file.name,
+            "no column looks like a label of a few classes",
+            "Name it with `--label`.",
+        )
+    return max(usable, key=likelihood)
+
+
+def _rare_class(counts: Counter[str]) -> list[str]:
+    """The rarest class that has enough rows to judge."""
+    rarest_first = [name for name, _ in counts.most_common()[:0:-1]] or list(counts) or [""]
+    return [next((name for name in rarest_first if counts[name] >= _FEW_POSITIVES), rarest_first[-1])]
+
+
+def _model_output(table: Table, names: list[str], classes: Classes) -> tuple[str, bool]:
+    """A `predictions` line for a column that may be a model's output, and whether that is likely."""
+    scores, decisions = [], []
+    for name in names:
+        column = table[name]
+        hinted = bool(_OUTPUT.search(name)) or (len(names) <= 3 and "score" in name.lower())
+        values = (
+            set(column.counts()) if isinstance(column, Text) else {f"{value:g}" for value in column[:2000]}
+        )
+        if all(map(classes.match, values)):
+            decisions += [(f"predictions: {{decision: {_yaml(name)}}}", True)] * hinted
+        elif not isinstance(column, Text) and ((column >= 0) & (column <= 1)).all():
+            scores += [(f"predictions: {{score: {_yaml(name)}}}", hinted)] * (
+                hinted or "score" in name.lower() or len(names) == 1
+            )
+        elif not isinstance(column, Text) and hinted:
+            scores.append((f"predictions: {{score: {_yaml(name)}, scale: raw}}  # with a `threshold`", False))
+    return max([*scores[::-1], *decisions], key=lambda found: found[1], default=("", False))
+
+
+def _training_lines(
+    dataset: Dataset, table: Table, columns: roles.Roles, positives: int, misfits: dict[str, str]
+) -> list[str]:
+    lines = [
+        "# A logistic regression is fitted. To gate your own model instead:",
+        "# model: {factory: train.py:build}",
+        "",
+    ]
+    reasons = {name: reason for name, reason in columns.left_out.items() if name not in misfits}
+    lines += [
+        f"# Left out by itself: {quoted(name)} ({reason})." for name, reason in list(reasons.items())[:20]
+    ]
+    if misfits:
+        lines += [
+            "# Mend these, or move them to `categorical`, to use them:",
+            *(f"#   {problem}" for problem in misfits.values()),
+        ]
+        lines.append(f"ignore: [{', '.join(map(_yaml, misfits))}]")
+    else:
+        lines.append("# ignore: [COLUMN]  # any that is known only after the outcome")
+    lines.append("")
+
+    for name in columns.features:
+        column = table[name]
+        if roles.is_named_like_id(name) or _GROUP.search(name):
+            values = len(column.counts()) if isinstance(column, Text) else len(set(column.tolist()))
+            if 20 <= values <= 0.9 * len(table):
+                lines.append(
+                    f"# split: {{group: {_yaml(name)}}}  # its {values:,} values repeat; this keeps each on one side"
+                )
+    dates = [name for name, reason in reasons.items() if reason == "dates"]
+    lines += [
+        f"# split: {{time: {_yaml(name)}}}  # judges the latest rows, as the model will meet them"
+        for name in dates
+    ]
+    if positives < _FEW_POSITIVES:
+        lines.append(
+            f"split: {{folds: {max(min(positives // 2, 5), 2)}}}  # there are few positive rows, so every one is judged"
+        )
+    return lines + ["# slices: [COLUMN]  # reports each value of a column apart"]
+
+
+def _yaml(name: str) -> str:
+    """A name as YAML, in ASCII, so that it survives any shell's redirection. Quotes keep 1 from being a position."""
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_./-]*", name):
+        return name
+    return '"' + json.dumps(name, ensure_ascii=False)[1:-1].encode("ascii", "backslashreplace").decode() + '"'
