@@ -5,12 +5,13 @@ from __future__ import annotations
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
 from operator import add
 from typing import IO, Any, Generic, TypeVar
+
+from imbgate.system import in_threads
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -61,14 +62,7 @@ class Engine:
         return [Spool(work(shard)) for shard in shards]
 
     def run(self, work: Callable[[S, T], U], shared: S, tasks: Sequence[T], threads: int) -> Iterator[U]:
-        if threads == 1:
-            yield from (work(shared, task) for task in tasks)
-            return
-        pool = ThreadPoolExecutor(threads)
-        try:
-            yield from pool.map(lambda task: work(shared, task), tasks)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return in_threads(lambda task: work(shared, task), tasks, threads)
 
 
 @dataclass(frozen=True)

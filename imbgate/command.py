@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -92,8 +93,7 @@ def run(
         loaded = load(spec)
         from imbgate.report.painter import painter
 
-        # The libraries' modules are many objects and no garbage, so collections would only rescan them.
-        gc.set_threshold(200_000, 50, 100)
+        _tune_process()
         with painter() as render_page, console.progress() as progress:
             from imbgate import pipeline
 
@@ -106,6 +106,16 @@ def run(
         return PASSED if result.passed else FAILED
 
     return exit_code(work, undo=lambda: folder.clear(target) if cleared else None)
+
+
+def _tune_process() -> None:
+    """Settings that a library must not make for its caller, but the command can."""
+    # The libraries' modules are many objects and no garbage, so collections would only rescan them.
+    gc.set_threshold(200_000, 50, 100)
+    # Reading hands the interpreter's lock to a background import thousands of times, and wants it back.
+    sys.setswitchinterval(0.0002)
+    # OpenBLAS's idle threads would spin for a tenth of a second, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def _refuse_overwrite(spec: Path | None, out: Path, base: Path | None) -> None:

@@ -28,38 +28,28 @@ def run(
     """With `base_optional`, a base run about another label is noted as absent, and is no error."""
     earlier = bases.read(base) if base else None
     dataset, columns = _open(spec)
-    background = ThreadPoolExecutor(2)
-    try:
-        # Reading and hashing release the interpreter's lock, so the slowest import runs beside them.
-        imported = (
-            background.submit(import_module, "sklearn.linear_model")
-            if spec.model.builtin and not spec.finished
-            else None
-        )
-        inputs = background.submit(
-            lambda: (provenance.digest([file.path for file in dataset.files]), provenance.commit(spec.folder))
-        )
-        with usercode.importable(spec), _engine(spec) as engine:
-            progress("reading the data")
-            if spec.predictions:
-                trial = finished.from_predictions(dataset, columns, engine)
-            elif spec.finished:
-                trial = finished.from_file(dataset, columns, engine)
-            else:
-                prepared = training.prepare(dataset, columns, engine)
-                if imported:
-                    imported.result()
-                trial = training.train(prepared, dataset, engine, progress)
-            progress("judging")
-            if base_optional and earlier is not None and not bases.same_target(earlier, trial):
-                earlier, trial = (
-                    None,
-                    replace(trial, notes=[*trial.notes, f"{NO_BASE}: it is about another label."]),
-                )
-            result = judge(trial, spec, earlier)
-        return replace(result, provenance=provenance.describe(spec, *inputs.result()))
-    finally:
-        background.shutdown(wait=False)
+    with usercode.importable(spec), _engine(spec) as engine, ThreadPoolExecutor(2) as background:
+        progress("reading the data")
+        if spec.finished:
+            trial = (finished.from_predictions if spec.predictions else finished.from_file)(
+                dataset, columns, engine
+            )
+            origin = background.submit(provenance.identify, dataset)
+        else:
+            # Reading releases the interpreter's lock, so the slowest import runs beside it.
+            imported = background.submit(import_module, "sklearn.linear_model")
+            prepared = training.prepare(dataset, columns, engine)
+            origin = background.submit(provenance.identify, dataset)
+            imported.result()
+            trial = training.train(prepared, dataset, engine, progress)
+        progress("judging")
+        if base_optional and earlier is not None and not bases.same_target(earlier, trial):
+            earlier, trial = (
+                None,
+                replace(trial, notes=[*trial.notes, f"{NO_BASE}: it is about another label."]),
+            )
+        result = judge(trial, spec, earlier)
+        return replace(result, provenance=provenance.describe(spec, *origin.result()))
 
 
 def validate(spec: Spec) -> str:

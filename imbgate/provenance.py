@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import imbgate
+from imbgate.data.dataset import Dataset
 from imbgate.result import Provenance
 from imbgate.spec.model import Spec
 
@@ -15,7 +16,12 @@ _PACKAGES = {"numpy": "numpy", "duckdb": "duckdb", "sklearn": "scikit-learn", "i
 _PATHS = (("dataset", "path"), ("split", "test"), ("model", "file"), ("model", "factory"))
 
 
-def digest(files: list[Path]) -> str:
+def identify(dataset: Dataset) -> tuple[str, str | None]:
+    """The data's digest, and the commit that the spec is in."""
+    return _digest([file.path for file in dataset.files]), _commit(dataset.spec.folder)
+
+
+def _digest(files: list[Path]) -> str:
     """A file's SHA-256 or, for several, that of their digests in order."""
     digests = []
     for path in files:
@@ -24,7 +30,7 @@ def digest(files: list[Path]) -> str:
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
-def commit(folder: Path) -> str | None:
+def _commit(folder: Path) -> str | None:
     try:
         return subprocess.run(
             ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, check=True

@@ -101,4 +101,4 @@ def limit_figure(limit: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{share:.3%}"
+    return f"{share:.{1 if share in (0, 1) or 0.002 <= share <= 0.998 else 3}%}"

@@ -21,7 +21,7 @@ def load(dataset: Dataset, roles: Roles, engine: Engine) -> Table:
         engine,
         roles.label,
         roles.to_read(roles.features),
-        lambda read: concatenate(read.collect(lambda batch: batch)),
+        _whole,
     )
     # Words in the first rows do not make categories of a column that goes on to hold numbers.
     free = set(roles.features) - {*roles.categorical, *roles.for_split}
@@ -35,6 +35,11 @@ def load(dataset: Dataset, roles: Roles, engine: Engine) -> Table:
     for name in numeric:
         dataset.as_numbers(name)
     return load(dataset, roles, engine) if numeric else table
+
+
+def _whole(batches: Batches[Table]) -> Table:
+    shards = batches.each(concatenate)
+    return shards[0] if len(shards) == 1 else concatenate(shards)
 
 
 def _is_numeric(table: Table, name: str, dataset: Dataset) -> bool:

@@ -118,7 +118,7 @@ def _held_out(test: Bools) -> Ints:
 
 def census(folds: Ints, positive: Bools, spec: Spec) -> Ints:
     """Negatives and positives in each fold, the training rows first."""
-    size = 2 * (1 + (spec.holdout and spec.holdout.folds or 1))
+    size = 2 * (1 + ((spec.holdout and spec.holdout.folds) or 1))
     return np.bincount(2 * (folds.astype(np.intp) + 1) + positive, minlength=size).reshape(-1, 2)
 
 

@@ -28,7 +28,11 @@ class Text:
         """Levels that are equal become one."""
         index: dict[str, int] = {}
         merged = [index.setdefault(level, len(index)) for level in levels]
-        return cls(np.array(merged, dtype=np.min_scalar_type(len(index))).take(codes), list(index))
+        small = np.min_scalar_type(len(index))
+        return cls(
+            codes.astype(small) if len(index) == len(merged) else np.array(merged, small).take(codes),
+            list(index),
+        )
 
     @classmethod
     def from_cells(cls, cells: Iterable[str]) -> Text:
@@ -51,7 +55,8 @@ class Text:
         return Counter({level: total for level, total in zip(self.levels, totals, strict=True) if total})
 
     def where(self, test: Callable[[str], object]) -> Bools:
-        return np.array([bool(test(level)) for level in self.levels], dtype=bool).take(self.codes)
+        matches = np.array([bool(test(level)) for level in self.levels], dtype=bool)
+        return self.codes == int(matches.argmax()) if matches.sum() == 1 else matches.take(self.codes)
 
     def folded(self) -> Text:
         """Spellings of one value become one level, and the levels are sorted."""
@@ -138,12 +143,31 @@ class Table:
         raise unusable(f"{place}, column {quoted(name)}", cause.replace("{}", shown, 1), remedy)
 
 
-def concatenate(tables: Sequence[Table]) -> Table:
-    """Join tables end to end. Their columns are given up one by one, so that memory does not double."""
-    columns: dict[str, Column] = {}
-    for name in list(tables[0].columns) if tables else ():
-        columns[name] = join([table.columns.pop(name) for table in tables])
-    return Table(columns, tuple(origin for table in tables for origin in table.origins))
+def concatenate(tables: Iterable[Table]) -> Table:
+    """Join tables end to end as they arrive, so that the pieces and the whole are not held at once."""
+    numbers: dict[str, Floats] = {}
+    texts: dict[str, list[Column]] = {}
+    names: list[str] = []
+    origins: list[Origin] = []
+    rows = 0
+    for table in tables:
+        names, end = list(table.columns), rows + len(table)
+        for name, column in table.columns.items():
+            if isinstance(column, Text):
+                texts.setdefault(name, []).append(column)
+                continue
+            held = numbers.get(name, column[:0])
+            if end > len(held):
+                # Room that is never written to takes no memory.
+                held, filled = np.empty(end if name not in numbers else 6 * end), held[:rows]
+                held[:rows] = filled
+            held[rows:end] = column
+            numbers[name] = held
+        origins += table.origins
+        rows = end
+    return Table(
+        {name: join(texts[name]) if name in texts else numbers[name][:rows] for name in names}, tuple(origins)
+    )
 
 
 def join(pieces: Sequence[Column]) -> Column:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from imbgate.stats.thresholds import Goal
 SLIDER_METRICS = ("recall", "precision", "f1", "accuracy", "false_positive_rate", "alert_rate")
 
 _BINS = 50
-_RECALL_STOPS = 50
+_STOPS = 100
 _LINE_POINTS = 150
 _ODDS_TICKS = (1e-8, 1e-6, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.999999)
 
@@ -42,7 +41,7 @@ class ScoreAxis:
         lowest, highest = score_range(scored.rows)
         thresholds = [value for value in scored.thresholds if value is not None]
         # Exact zeros and ones, as a forest gives, have no place among log odds.
-        log_odds = scored.scale == "probability" and (0 < lowest and highest < 1 or np.median(rare) < 0.02)
+        log_odds = scored.scale == "probability" and ((lowest > 0 and highest < 1) or np.median(rare) < 0.02)
         scale = _log_odds if log_odds else np.asarray
         ends, (first, last) = scale(np.array([lowest, highest])), scale(np.quantile(rare, [0.02, 0.98]))
         # Outliers fall into the bins at either end, and do not flatten the rest.
@@ -51,23 +50,27 @@ class ScoreAxis:
         low, high = float(min(shown)), float(max(shown))
         pad = (high - low) / 50 or max(abs(low), 1) / 2
         axis = cls(bool(log_odds), low - pad, high + pad, np.empty(0))
-        wanted = np.concatenate(
-            [axis.edges, np.quantile(rare, np.linspace(0, 1, _RECALL_STOPS), method="lower")]
-        )
-        return cls(
-            axis.log_odds, axis.low, axis.high, np.unique([*map(axis._round_down, wanted), *thresholds])
+        stops = np.unique([*map(axis._round, axis._evenly(_STOPS)), *thresholds])
+        return replace(
+            axis,
+            stops=stops[(stops >= 0) & (stops <= 1) | np.isin(stops, thresholds)]
+            if scored.scale == "probability"
+            else stops,
         )
 
-    def _round_down(self, score: float) -> float:
+    def _round(self, score: float) -> float:
         """The slider shows its thresholds whole, so they are short numbers."""
         size = min(score, 1 - score) if self.log_odds else self.high - self.low
         digits = min(2 - int(np.floor(np.log10(max(size, 1e-12)))), 14)
-        return round(float(np.floor(score * 10.0**digits) / 10.0**digits), digits)
+        return round(float(score), digits)
 
-    @cached_property
+    def _evenly(self, steps: int) -> Floats:
+        spaced = np.linspace(self.low, self.high, steps + 1)
+        return 1 / (1 + np.exp(-spaced)) if self.log_odds else spaced
+
+    @property
     def edges(self) -> Floats:
-        inner = np.linspace(self.low, self.high, _BINS + 1)[1:-1]
-        return 1 / (1 + np.exp(-inner)) if self.log_odds else inner
+        return self._evenly(_BINS)[1:-1]
 
     @property
     def cuts(self) -> Floats:

@@ -75,7 +75,9 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
         surfaces = margins(grid, _typical(rows, hold))
 
     caption = [
-        f"Drawn are {rows.positive.sum():,} of {count(totals[1], noun)} and {(~rows.positive).sum():,} of {count(totals[0], 'other row')}."
+        "Every judged row is drawn."
+        if len(rows) == totals.sum()
+        else f"The plot shows {rows.positive.sum():,} of {count(totals[1], noun)} and {(~rows.positive).sum():,} of {count(totals[0], 'other row')}; the counts use all."
     ]
     if len(trial.methods[spec.gated].thresholds) > 1:
         caption.append("The rows and the models are those of the first fold.")

@@ -37,6 +37,7 @@ def balanced_weights(positive: Bools) -> Floats:
 class Logistic(Learner):
     light = True
     _PILOT_ROWS = 10_000  # of each class
+    _NEWTON_CELLS = 25_000_000
 
     def preprocess(self, training: Table) -> Encode:
         return Preprocessor(training, "sparse")
@@ -53,20 +54,21 @@ class Logistic(Learner):
         elif sample.rows is not None:
             inputs, positive, weights = inputs[sample.rows], positive[sample.rows], weights[sample.rows]
 
-        # Newton's method needs few passes over the rows, but each costs the square of the columns.
-        newton = inputs.shape[1] <= 300
-        model = LogisticRegression(
-            solver="newton-cholesky" if newton else "lbfgs", max_iter=2000, warm_start=True
-        )
+        # Newton's method needs few passes over the rows, but each costs a copy of them and the square of the columns.
+        rows, columns = inputs.shape
+        solver = "newton-cholesky" if columns <= 300 else "lbfgs"
+        model = LogisticRegression(solver=solver, max_iter=2000, warm_start=True)
         with config_context(assume_finite=True):
-            if len(positive) > 5 * self._PILOT_ROWS:
-                # A fit to every nth row of each class comes so near that a step or two finishes it.
+            if rows > 5 * self._PILOT_ROWS:
+                # A fit to every nth row of each class comes so near that a few steps finish it.
                 stride = np.maximum(np.bincount(positive) // self._PILOT_ROWS, 1)
                 pilot = np.concatenate([np.flatnonzero(positive == kind)[:: stride[kind]] for kind in (0, 1)])
                 model.fit(
                     inputs[pilot], positive[pilot], weights[pilot] * stride[positive[pilot].astype(np.intp)]
                 )
-            elif newton:
+                if inputs.size > self._NEWTON_CELLS:
+                    model.set_params(solver="lbfgs", tol=2e-5)
+            elif solver != "lbfgs":
                 model.set_params(tol=1e-6)
             return Fitted(model.fit(inputs, positive, weights), encode, [True], is_users=False)
 

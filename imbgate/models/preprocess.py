@@ -6,12 +6,14 @@ import numpy as np
 
 from imbgate.arrays import Floats, Ints
 from imbgate.data.table import Table, Text
+from imbgate.system import cores, in_threads
 
 MAX_CATEGORIES = 100
 
 Style = Literal["one_hot", "sparse", "codes"]
 
 _BLOCK_CELLS = 2**17  # stays in the processor's cache while it is turned from columns to rows
+_SHARED_CELLS = 2**24  # a larger matrix is filled by every core
 _DENSE_CELLS = 2**22
 _LARGEST = 1e30  # trees work in 32-bit floats
 
@@ -67,17 +69,26 @@ class Preprocessor:
     def _fill_numbers(self, table: Table, matrix: Floats) -> None:
         if not self.numeric:
             return
-        size = max(_BLOCK_CELLS // len(self.numeric), 512)
-        for start in range(0, len(table), size):
+        size, count = max(_BLOCK_CELLS // len(self.numeric), 512), len(self.numeric)
+
+        def fill(start: int) -> None:
             part = table.take(np.arange(start, min(start + size, len(table))))
-            block = np.array([part.numbers(name) for name in self.numeric])
-            block.clip(-(_LARGEST**4), _LARGEST**4, out=block)
-            block -= self.mean
-            block /= self.spread
-            blank = np.isnan(block)
-            block[blank] = 0
-            matrix[start : start + size, : len(self.numeric)] = block.clip(-_LARGEST, _LARGEST, out=block).T
-            matrix[start : start + size, len(self.numeric) : self.dense_width] = blank[self.marked].T
+            block = np.empty((count, len(part)))
+            for name, row in zip(self.numeric, block, strict=True):
+                row[:] = part.numbers(name)
+            with np.errstate(over="ignore"):
+                block -= self.mean
+                block /= self.spread
+            if not -_LARGEST <= block.min() <= block.max() <= _LARGEST:  # a blank fails this too
+                blank = np.isnan(block)
+                matrix[start : start + size, count : self.dense_width] = blank[self.marked].T
+                block = np.where(blank, 0, block.clip(-_LARGEST, _LARGEST))
+            matrix[start : start + size, :count] = block.T
+
+        stretches = np.array_split(
+            np.arange(0, len(table), size), cores() if matrix.size > _SHARED_CELLS else 1
+        )
+        list(in_threads(lambda starts: list(map(fill, starts)), stretches, len(stretches)))
 
 
 def _moments(values: Floats) -> tuple[float, float, bool]:

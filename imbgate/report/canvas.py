@@ -7,9 +7,12 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+
+from imbgate.arrays import Floats
 
 WIDTH, HEIGHT = 1000, 750
 
@@ -44,13 +47,26 @@ class Canvas:
         paths = []
         for group in ElementTree.fromstring(svg.getvalue()).iter(f"{_SVG}g"):
             if (name := group.get("id")) in classes:
-                marks = [
-                    f"M{float(use.attrib['x']):.1f} {float(use.attrib['y']):.1f}{MARKS[name]}"
-                    for use in group.iter(f"{_SVG}use")
-                ]
-                lines = [_compact(path.get("d", "")) for path in group.findall(f"{_SVG}path")]
-                paths.append(Markup('<path class="{}" d="{}"/>').format(name, "".join(marks or lines)))
+                paths.append(
+                    _path(name, "".join(_compact(path.get("d", "")) for path in group.findall(f"{_SVG}path")))
+                )
         return Markup("").join(paths)
+
+    def marks(self, outcome: str, x: Floats, y: Floats) -> Markup:
+        """Points on the plot last taken. As one path they are a tenth the size of matplotlib's markers."""
+        across, up = self.axes.transLimits.transform(np.column_stack([x, y])).T
+        shape = MARKS[outcome]
+        return _path(
+            outcome,
+            "".join(
+                f"M{a * WIDTH:.1f} {(1 - u) * HEIGHT:.1f}{shape}"
+                for a, u in zip(across.tolist(), up.tolist(), strict=True)
+            ),
+        )
+
+
+def _path(name: str, outline: str) -> Markup:
+    return Markup('<path class="{}" d="{}"/>').format(name, outline)
 
 
 def _compact(outline: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -46,6 +47,8 @@ def _serve(connection: Connection, parents_end: Connection) -> None:
     parents_end.close()  # so that the parent's death ends the wait below
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
+    os.nice(5)  # its work is not needed until the end, so it takes the time that reading leaves over
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with suppress(Exception):
         from imbgate.report import html
 

@@ -43,8 +43,8 @@ def boundary(canvas: Canvas, plane: Plane, method: str) -> Plot:
         canvas.axes.contourf(
             plane.grid.x[columns], plane.grid.y[rows], margin, levels=[0, np.abs(margin).max() + 1]
         ).set_gid("flagged")
-        region = canvas.take(x, y)
-        if len(region) <= _BOUNDARY_BYTES:
+        paths = canvas.take(x, y)
+        if len(paths) <= _BOUNDARY_BYTES:
             break
     positive, flagged = plane.positive, surface.flagged
     xs, ys = plane.points.x.clip(*x), plane.points.y.clip(*y)
@@ -54,8 +54,8 @@ def boundary(canvas: Canvas, plane: Plane, method: str) -> Plot:
         ("tp", positive & flagged),
         ("fn", positive & ~flagged),
     ):
-        canvas.axes.plot(xs[kept], ys[kept], ".", gid=outcome)
-    return Plot(region + canvas.take(x, y), _ticks(*x), _ticks(*y))
+        paths += canvas.marks(outcome, xs[kept], ys[kept])
+    return Plot(paths, _ticks(*x), _ticks(*y))
 
 
 def scores(canvas: Canvas, found: Distribution) -> Plot:

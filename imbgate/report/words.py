@@ -56,8 +56,8 @@ def accuracy(result: Result) -> str:
     value, baseline = result.gated_method.metrics["accuracy"].value or 0, result.baseline_accuracy
     relation = "level with" if abs(value - baseline) <= _LEVEL else "above" if value > baseline else "below"
     return (
-        f"Accuracy {figure(value, baseline)} is {relation} the baseline {figure(baseline, value)}, "
-        "which always giving the commonest answer scores."
+        f"Accuracy {figure(value, baseline)} is {relation} the baseline: "
+        f"always giving the commonest answer scores {figure(baseline, value)}."
     )
 
 

@@ -1,5 +1,7 @@
 """Intervals and one-sided bounds for every metric, at a cost that does not grow with the negatives."""
 
+from collections.abc import Callable
+from functools import partial
 from math import exp, isnan, log, sqrt
 from statistics import NormalDist
 
@@ -77,13 +79,8 @@ def _interval(tally: Tally, name: str, tail: float, seed: int, exact: bool) -> I
         low, high = binomial(value, _trials(value, variance, counts.rows) / effect, tail)
     else:
         assert tally.curve
-        if name == "roc_auc":
-            low, high = _roc_auc(tally.curve, effect, tail)
-        else:
-            variance = tally.curve.variance(tally.curve.average_precision)
-            low, high = binomial(
-                value, _average_precision_trials(value, variance, counts.positives) / effect, tail
-            )
+        ranking = _roc_auc if name == "roc_auc" else partial(_average_precision, binomial=binomial)
+        low, high = ranking(tally.curve, effect, tail)
     return float(min(low, value)), float(max(high, value))
 
 
@@ -92,15 +89,19 @@ def _trials(value: float, variance: float, fewest: float) -> float:
     return max(value * (1 - value) / variance, fewest) if variance else fewest
 
 
-def _average_precision_trials(value: float, variance: float, positives: float) -> float:
-    # With few positives the estimated variance is itself unsure, so lean toward the binomial one.
-    lean = 20 / (20 + positives)
-    binomial = value * (1 - value) / positives
-    return (
-        _trials(value, (1 - lean) * variance + lean * max(variance, binomial * value**0.5), 1)
-        if value < 1
-        else positives
-    )
+def _average_precision(
+    curve: Curve, effect: float, tail: float, binomial: Callable[[float, float, float], Interval]
+) -> Interval:
+    """A binomial interval with the curve's own variance.
+
+    Few positives understate that variance, and one lucky rank lifts the value. The two corrections
+    fade as positives grow; benchmarks/intervals.py measures the result.
+    """
+    value, positives = curve.average_precision.value, max(curve.totals[0] / effect, 1)
+    variance = curve.variance(curve.average_precision) * effect + value * (1 - value) / positives**1.5
+    trials = _trials(value, variance, 1) if value < 1 - 1e-9 else positives
+    unlucky = max(value - (1 - value) / (4 * positives), 0)
+    return binomial(unlucky, trials, tail)[0], binomial(value, trials, tail)[1]
 
 
 def _resampled(tally: Tally, metric: str, effect: float, tail: float, seed: int, exact: bool) -> Interval:

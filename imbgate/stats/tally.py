@@ -15,6 +15,7 @@ from imbgate.stats.metrics import METRICS, Counts
 # A rare class has most of its scores near zero, so the bins are narrowest there.
 CALIBRATION_EDGES = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9])
 _UNIT = 2.0**52
+_CACHE_ROWS = 2**15
 _SORT_AT_ONCE = 2**19
 
 
@@ -36,18 +37,16 @@ class Calibration:
 
     @classmethod
     def count(cls, sorted_positives: Floats, sorted_negatives: Floats) -> Calibration:
-        rows, sums = [], np.zeros(len(CALIBRATION_EDGES) + 2, dtype=object)
-        for scores, errors in (
-            (sorted_positives, 1 - sorted_positives),
-            (sorted_negatives, sorted_negatives),
-        ):
-            bins = np.split(scores, np.searchsorted(scores, CALIBRATION_EDGES[1:]))
-            rows.append(np.array([len(part) for part in bins]))
-            squares = np.square(errors)
-            sums += np.array(
-                [_exact_sum(part) for part in (*bins, squares, np.square(squares))], dtype=object
-            )
-        return cls(rows[0] + rows[1], rows[0], sums)
+        rows, sums = np.zeros((2, len(CALIBRATION_EDGES)), dtype=np.int64), [0] * (len(CALIBRATION_EDGES) + 2)
+        for truth, scores in enumerate((sorted_negatives, sorted_positives)):
+            for index, part in enumerate(np.split(scores, np.searchsorted(scores, CALIBRATION_EDGES[1:]))):
+                rows[truth, index] = len(part)
+                for start in range(0, len(part), _CACHE_ROWS):
+                    block = part[start : start + _CACHE_ROWS]
+                    squares = np.square(truth - block)
+                    for at, values in ((index, block), (-2, squares), (-1, np.square(squares))):
+                        sums[at] += _exact_sum(values)
+        return cls(rows.sum(axis=0), rows[1], np.array(sums, dtype=object))
 
     def __add__(self, other: Calibration) -> Calibration:
         return Calibration(self.rows + other.rows, self.positives + other.positives, self.sums + other.sums)
@@ -66,8 +65,6 @@ class Calibration:
 
 
 def _exact_sum(values: Floats) -> int:
-    if not len(values):
-        return 0
     units = (values * _UNIT).astype(np.int64)
     return sum(np.add.reduceat(units, np.arange(0, len(units), 1024)).tolist())
 
