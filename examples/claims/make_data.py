@@ -39,4 +39,6 @@ claims.to_csv(folder / "claims.csv", index=False)
 claims = pd.read_csv(folder / "claims.csv")
 past, latest = claims[claims.period == "train"], claims[claims.period == "test"]
 scores = build().fit(past[FEATURES], past.outcome).predict_proba(latest[FEATURES])[:, 0]
-latest[["claim_id", "region", "outcome"]].assign(fraud_probability=scores.round(5)).to_csv(folder / "scores.csv", index=False)
+latest[["claim_id", "region", "outcome"]].assign(fraud_probability=scores.round(5)).to_csv(
+    folder / "scores.csv", index=False
+)
