@@ -19,7 +19,7 @@ from imbgate.models import finished
 from imbgate.result import Result
 from imbgate.spec import load as specs
 from imbgate.spec import model
-from imbgate.text import fold, quoted, suggest
+from imbgate.text import quoted, suggest
 
 _PLACE = Place("evaluate")
 _NOT_HERE = ("label", "predictions", "model", "features", "ignore", "engine")
@@ -46,7 +46,7 @@ def evaluate(y_true: Any, y_score: Any, y_pred: Any, base: Path | None, keys: di
         None if name is None else str(name) for name in (split.group, split.time, split.column)
     )
     slices = {str(name): name for name in spec.slices}
-    roles = Roles("y_true", output, group, time, side, slices, [], [], [], {})
+    roles = Roles("y_true", output, group, time, side, slices, [], [], [], [], {})
     columns: dict[str, Column] = {"y_true": _text(y_true, "y_true")}
     columns[output] = _text(y_pred, output) if y_score is None else _numbers(y_score, output)
     for name in (*roles.for_split, *slices):
@@ -59,19 +59,23 @@ def evaluate(y_true: Any, y_score: Any, y_pred: Any, base: Path | None, keys: di
             )
         values = _array(extra[name], name)
         numeric = values.dtype.kind in "iuf" and name not in (group, side, *spec.categorical)
-        columns[name] = _numbers(values, name) if numeric or name == time else _text(values, name)
+        if name == time and not numeric:
+            columns[name] = _seconds(values, name)
+            roles.dated.append(name)
+        else:
+            columns[name] = _numbers(values, name) if numeric else _text(values, name)
 
-    table = _labelled(columns, set(map(fold, spec.positive or ())))
+    table = _labelled(columns, cells.blank_labels(spec.positive))
     classes, notes = load.survey_labels(Batches.of(table), spec, "y_true")
     trial = finished.from_tables(Batches.of(table), spec, roles, classes, training_parts=1)
     result = judge(replace(trial, notes=notes), spec, bases.read(base) if base else None)
     digest = sha256()
     for column in table.columns.values():
-        digest.update(np.ascontiguousarray(column.codes if isinstance(column, Text) else column))
+        digest.update(np.ascontiguousarray(column.codes if isinstance(column, Text) else column).data)
     return replace(result, provenance=provenance.describe(spec, digest.hexdigest(), None))
 
 
-def _labelled(columns: dict[str, Column], positive: set[str]) -> Table:
+def _labelled(columns: dict[str, Column], blanks: frozenset[str]) -> Table:
     labels = Table(columns).text("y_true")
     for name, column in columns.items():
         if len(column) != len(labels):
@@ -80,7 +84,7 @@ def _labelled(columns: dict[str, Column], positive: set[str]) -> Table:
                 f"{name} has {len(column):,} values, and y_true has {len(labels):,}",
                 "Give one for each row.",
             )
-    kept = ~labels.where(lambda label: label.casefold() in cells.blank_labels(positive))
+    kept = ~labels.where(lambda label: label.casefold() in blanks)
     size = int(np.count_nonzero(kept))
     origin = Origin(0, 0, size, kept, len(kept) - size, lambda row: f"evaluate, index {row}")
     return Table(
@@ -98,10 +102,20 @@ def _array(values: Any, name: str) -> Any:
     return array
 
 
+def _seconds(values: Any, name: str) -> Column:
+    import pandas as pd
+
+    try:
+        times = pd.to_datetime(values, utc=True, format="ISO8601")
+    except (TypeError, ValueError):
+        raise unusable(
+            _PLACE, f"{name} holds a value that is not a time", "Give datetimes, or 2024-01-31."
+        ) from None
+    return np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
+
+
 def _numbers(values: Any, name: str) -> Column:
     array = _array(values, name)
-    if array.dtype.kind == "M":
-        return np.where(np.isnat(array), np.nan, array.astype("datetime64[us]").astype(np.float64))
     try:
         return np.asarray(array, dtype=np.float64)
     except (TypeError, ValueError):
@@ -113,7 +127,12 @@ def _numbers(values: Any, name: str) -> Column:
 def _text(values: Any, name: str) -> Text:
     array = _array(values, name)
     if array.dtype.kind not in "biuf":
-        return Text.from_cells("" if cell is None else str(cell) for cell in array.tolist())
+        items = (np.datetime_as_string(array, "auto") if array.dtype.kind == "M" else array).tolist()
+        blank = ("nan", "<NA>", "NaT")
+        return Text.from_cells(
+            cell if type(cell) is str else "" if cell is None or str(cell) in blank else str(cell)
+            for cell in items
+        )
     levels = np.unique(array)
     return Text.of(
         np.searchsorted(levels, array), ("" if level != level else str(level) for level in levels.tolist())

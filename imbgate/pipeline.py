@@ -41,7 +41,7 @@ def run(
             prepared = training.prepare(dataset, columns, engine)
             origin = background.submit(provenance.identify, dataset)
             imported.result()
-            trial = training.train(prepared, dataset, engine, progress)
+            trial = training.train(prepared, spec, engine, progress)
         progress("judging")
         if base_optional and earlier is not None and not bases.same_target(earlier, trial):
             earlier, trial = (

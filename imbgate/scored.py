@@ -73,11 +73,11 @@ def gather(batches: Batches[Rows], columns: Sequence[str] = ()) -> tuple[Rows, I
 
     pieces, positions = zip(*batches.collect(pack), strict=True)
     table = Table({name: join([rows.table[name] for rows in pieces]) for name in columns})
-    arrays = (
+    positive, folds, scores, flagged = (
         np.concatenate([getattr(rows, name) for rows in pieces])
         for name in ("positive", "folds", "scores", "flagged")
     )
-    return Rows(table, *arrays), np.concatenate(positions)  # type: ignore[call-arg]
+    return Rows(table, positive, folds, scores, flagged), np.concatenate(positions)
 
 
 @dataclass(frozen=True)

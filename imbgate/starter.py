@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +12,21 @@ from imbgate.batches import Engine
 from imbgate.data import cells, load, roles
 from imbgate.data.dataset import Dataset, Misfit
 from imbgate.data.labels import Classes
-from imbgate.data.reader import column_index
 from imbgate.data.table import Table, Text
 from imbgate.errors import InputError, Place, unusable
 from imbgate.spec.load import build
 from imbgate.spec.model import Origin, Spec
-from imbgate.text import count, fold, listing, percent, printable, quoted, tidy
+from imbgate.text import count, fold, fold_truth, listing, percent, printable, quoted, tidy
 
 _LABEL = re.compile(
     r"(?i)label|target|^class|outcome|truth|actual|^y(_true|_test)?$|fraud|churn|fail|defect|default|disease|anomal"
 )
-_OUTPUT = re.compile(r"(?i)pred|proba?(b|$|[\W_])|y_?hat|y_score|logit|decision")
+_OUTPUT = re.compile(r"(?i)pred(?!at)|proba?(b|$|[\W_])|y_?hat|y_score|logit|decision")
 _GROUP = re.compile(
     r"(?i)patient|customer|account|user|client|subject|device|machine|session|household|group_?id"
 )
 _MOST_CLASSES = 20
-_FEW_POSITIVES = 60
+_FEW_POSITIVES, _FEWEST_POSITIVES = 60, 4
 
 
 def spec_for(data: str, label: str | None) -> str:
@@ -46,13 +46,18 @@ def spec_for(data: str, label: str | None) -> str:
             table = load.load(dataset, columns, Engine())
             break
         except Misfit as misfit:
-            misfits[misfit.column] = f"{misfit.problems[0].place}: {misfit.problems[0].cause}"
+            misfits[misfit.column] = str(misfit)
     classes = Classes.of(table.text(label).counts(), label, dataset.spec)
     rows, positives = len(table), classes.counts[classes.positive[0]]
+    if positives < _FEWEST_POSITIVES:
+        cause = f"{quoted(label)} has only {count(positives, 'row')} of its rare class, too few for any gate"
+        raise unusable(dataset.first.file.name, cause, "Add rows, or name another column with `--label`.")
 
+    shares = listing(f"{quoted(name)} {n:,} ({percent(n / rows)})" for name, n in classes.counts.items())
+    baseline = percent(max(positives, rows - positives) / rows)
     lines = [
-        f"# {count(rows, 'row')}: {listing(f'{quoted(name)} {n:,} ({percent(n / rows)})' for name, n in classes.counts.items())}.",
-        f"# Always giving the commonest answer is {percent(max(positives, rows - positives) / rows)} accurate. That is the baseline.",
+        f"# {count(rows, 'row')}: {shares}.",
+        f"# Always giving the commonest answer is {baseline} accurate. That is the baseline.",
         f"dataset: {_yaml(data)}  # from the folder that this file is in",
         f"label: {_yaml(label)}  # the true classes; check that this is the right column",
         f"positive: {_yaml(classes.positive[0])}  # the class to catch; a list joins several",
@@ -66,7 +71,7 @@ def spec_for(data: str, label: str | None) -> str:
     output, sure = _model_output(table, columns.features, classes)
     if sure:
         lines += [
-            "# This looks like a model's output, so it is judged as it is. Remove the line to fit a model instead.",
+            "# This looks like a model's output. Remove the line to fit a model instead.",
             output,
         ]
     else:
@@ -88,22 +93,19 @@ def _class_counts(dataset: Dataset, name: str) -> Counter[str]:
     """Over the whole data, as a file may be sorted by its label."""
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for part in map(dataset.part, range(len(dataset.files))):
-        junk = part.repeats_header(list(range(len(part.names))))
-        clauses = f"WHERE NOT {junk} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {5 * _MOST_CLASSES}"
-        for batch in part.select(f"coalesce(c{column_index(part, name)}::VARCHAR, ''), count(*)", clauses):
-            for cell, rows in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                if fold(cell) not in cells.BLANK_LABELS:
-                    counts[spellings.setdefault(fold(cell), tidy(cell))] += rows
-    return counts
+    for cell, rows in islice(dataset.distinct(name), 100_000):
+        if fold(cell) not in cells.BLANK_LABELS:
+            counts[spellings.setdefault(fold_truth(cell), tidy(cell))] += rows
+    return Counter(dict(sorted(counts.items())))
 
 
 def _likeliest_label(dataset: Dataset) -> str:
     names = dataset.names
-    outputs = " ".join(fold(name) for name in names if _OUTPUT.search(name))
+    # The file, or a column of scores, is often named after the label.
+    mentions = fold(" ".join([dataset.first.file.name, *filter(_OUTPUT.search, names)]))
 
     def by_name(name: str) -> float:
-        hinted = bool(_LABEL.search(name)) or (len(name) > 2 and fold(name) in outputs)
+        hinted = bool(_LABEL.search(name)) or (len(name) > 2 and fold(name) in mentions)
         return (
             2 * hinted + 1.5 * (name == names[-1]) + 0.2 * (name == names[0]) - 4 * bool(_OUTPUT.search(name))
         )
@@ -133,22 +135,24 @@ def _rare_class(counts: Counter[str]) -> list[str]:
 
 def _model_output(table: Table, names: list[str], classes: Classes) -> tuple[str, bool]:
     """A `predictions` line for a column that may be a model's output, and whether that is likely."""
-    scores, decisions = [], []
+    found = []
     for name in names:
-        column = table[name]
-        hinted = bool(_OUTPUT.search(name)) or (len(names) <= 3 and "score" in name.lower())
+        column, scored = table[name], "score" in name.lower()
+        hinted = bool(_OUTPUT.search(name)) or (len(names) <= 3 and scored)
         values = (
             set(column.counts()) if isinstance(column, Text) else {f"{value:g}" for value in column[:2000]}
         )
         if all(map(classes.match, values)):
-            decisions += [(f"predictions: {{decision: {_yaml(name)}}}", True)] * hinted
-        elif not isinstance(column, Text) and ((column >= 0) & (column <= 1)).all():
-            scores += [(f"predictions: {{score: {_yaml(name)}}}", hinted)] * (
-                hinted or "score" in name.lower() or len(names) == 1
-            )
-        elif not isinstance(column, Text) and hinted:
-            scores.append((f"predictions: {{score: {_yaml(name)}, scale: raw}}  # with a `threshold`", False))
-    return max([*scores[::-1], *decisions], key=lambda found: found[1], default=("", False))
+            found += [(True, 0, f"{{decision: {_yaml(name)}}}")] * hinted
+        elif isinstance(column, Text) or not (hinted or scored or len(names) == 1):
+            continue
+        elif ((column >= 0) & (column <= 1)).all():
+            # Of one column for each class, the positive class's.
+            found.append((hinted, 1 + (fold(classes.positive[0]) in fold(name)), f"{{score: {_yaml(name)}}}"))
+        elif hinted:
+            found.append((False, 0, f"{{score: {_yaml(name)}, scale: raw}}  # with a `threshold`"))
+    sure, _, keys = max(found, default=(False, 0, ""))
+    return keys and f"predictions: {keys}", sure
 
 
 def _training_lines(
@@ -165,7 +169,7 @@ def _training_lines(
     ]
     if misfits:
         lines += [
-            "# Mend these, or move them to `categorical`, to use them:",
+            "# These are ignored until they are mended:",
             *(f"#   {problem}" for problem in misfits.values()),
         ]
         lines.append(f"ignore: [{', '.join(map(_yaml, misfits))}]")
@@ -179,22 +183,18 @@ def _training_lines(
             values = len(column.counts()) if isinstance(column, Text) else len(set(column.tolist()))
             if 20 <= values <= 0.9 * len(table):
                 lines.append(
-                    f"# split: {{group: {_yaml(name)}}}  # its {values:,} values repeat; this keeps each on one side"
+                    f"# split: {{group: {_yaml(name)}}}  # keeps each of {values:,} values on one side"
                 )
     dates = [name for name, reason in reasons.items() if reason == "dates"]
-    lines += [
-        f"# split: {{time: {_yaml(name)}}}  # judges the latest rows, as the model will meet them"
-        for name in dates
-    ]
+    lines += [f"# split: {{time: {_yaml(name)}}}  # judges the latest rows" for name in dates]
     if positives < _FEW_POSITIVES:
-        lines.append(
-            f"split: {{folds: {max(min(positives // 2, 5), 2)}}}  # there are few positive rows, so every one is judged"
-        )
-    return lines + ["# slices: [COLUMN]  # reports each value of a column apart"]
+        folds = max(min(positives // 2, 5), 2)
+        lines.append(f"split: {{folds: {folds}}}  # there are few positive rows, so every one is judged")
+    return [*lines, "# slices: [COLUMN]  # reports each value of a column apart"]
 
 
 def _yaml(name: str) -> str:
-    """A name as YAML, in ASCII, so that it survives any shell's redirection. Quotes keep 1 from being a position."""
+    """In ASCII, which survives any shell's redirection. Quotes keep 1 from being a position."""
     if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_./-]*", name):
         return name
     return '"' + json.dumps(name, ensure_ascii=False)[1:-1].encode("ascii", "backslashreplace").decode() + '"'

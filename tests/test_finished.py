@@ -35,7 +35,7 @@ MODELS = {
 
 def fitted(data, model=None, columns=("x2", "x1")):
     train = data[data.side == "train"]
-    return (model or LogisticRegression()).fit(train[list(columns)], train.label)
+    return (LogisticRegression() if model is None else model).fit(train[list(columns)], train.label)
 
 
 @pytest.mark.parametrize(("rare", "common"), [(1, 0), (0, 1), ("fraud", "ok")])

@@ -22,8 +22,7 @@ def test_the_test_labels_change_no_model_and_no_threshold(project, model):
     keys = {"split": {"column": "side"}, "methods": ALL_METHODS, "model": model, "floors": {"recall": 0.7}}
     before = project.run(data, **keys)
     test = data.side == "test"
-    data.loc[test, "label"] = np.random.default_rng(0).random(test.sum()) < 0.3
-    data["label"] = data.label.astype(int)
+    data.loc[test, "label"] = np.random.default_rng(0).permutation(data.label[test])
     after = project.run(data, **keys)
     assert counts(after) != counts(before)
     for name, method in before.methods.items():
@@ -111,7 +110,7 @@ def test_equal_times_stay_together(project):
 @pytest.mark.parametrize(("cell", "message"), [("", "has no time"), ("soon", "is not a date")])
 def test_a_row_without_a_time(project, cell, message):
     data = table().assign(when=["2024-01-31"] * 300 + [cell] + ["2024-02-15"] * 299)
-    assert f'row 301 (line 302), column "when": ' in (
+    assert 'row 301 (line 302), column "when": ' in (
         refusal := project.refusal(data, split={"time": "when"})
     )
     assert message in refusal

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from itertools import chain
 from math import isinf
 from typing import TypeVar
 
 from imbgate.batches import Batches, Engine
 from imbgate.data import cells, dates, files
-from imbgate.data.cells import Kind, Survey, Times, Words
+from imbgate.data.kinds import Kind, Survey, Times, Words
 from imbgate.data.part import File, Part
 from imbgate.data.reader import Reader, Stray, column_index
 from imbgate.data.table import Table
@@ -51,18 +52,20 @@ class Dataset:
                 cause = f"{quoted(min(shared).name)} is both training data and test data"
                 raise unusable(place, cause, "Keep the test rows in files that `dataset` does not cover.")
             named += test.items()
-        label = spec.label if isinstance(spec.label, str) else None
-        self.files = [File(path, name, spec.dataset, label) for path, name in named]
+        self.files = [File(path, name, spec.dataset, spec.label) for path, name in named]
         self.part = cache(lambda number: files.open_part(self.files[number]))
         self.first: Part = self.part(0)
         if not self.sample[self.first.names[0]] and len(self.files) == 1:
             raise unusable(self.first.file.name, "the file has a header but no rows", "Export it again.")
-        self.missing = frozenset(tidy(spelling).casefold() for spelling in spec.dataset.missing)
+        self.missing = frozenset(
+            key for spelling in spec.dataset.missing for key in (fold(spelling), tidy(spelling).casefold())
+        )
         self.blank_numbers = cells.BLANK_NUMBERS | self.missing
-        self._kinds: dict[str, Kind] = {}
+        self._words: set[str] = set()
+        self._date_orders: dict[str, str] = {}
         self._numeric: set[str] = set()
         self._surveys: dict[str, Survey] = {}
-        self._reconsidered: set[tuple[int, int, str]] = set()
+        self._reconsidered: set[object] = set()
 
     @cached_property
     def names(self) -> list[str]:
@@ -102,7 +105,7 @@ class Dataset:
     def _cells(self, part: Part, start: int) -> dict[str, list[str]]:
         rows = min(max(_SAMPLE_CELLS // len(part.names), 100), 2000)
         columns = [f"coalesce(c{index}::VARCHAR, '')" for index in range(len(part.names))]
-        columns.append(part.repeats_header(list(range(len(part.names)))))
+        columns.append(part.repeats_header)
         found: dict[str, list[str]] = {name: [] for name in part.names}
         for batch in part.select(", ".join(columns), f"LIMIT {rows} OFFSET {start}"):
             *arrays, repeated = (column.to_pylist() for column in batch.columns)
@@ -112,47 +115,63 @@ class Dataset:
 
     def _survey(self, name: str) -> Survey:
         if name not in self._surveys:
-            self._surveys[name] = cells.survey(Counter(self.sample[name]), self.blank_numbers)
+            self._surveys[name] = Survey.of(Counter(self.sample[name]), self.blank_numbers)
         return self._surveys[name]
 
     def kind(self, name: str) -> Kind:
-        if name in self._kinds:
-            return self._kinds[name]
+        if name in self._words:
+            return Words()
+        if name in self._date_orders:
+            return Times(self._date_orders[name], plain=all(map(dates.ISO.fullmatch, self._filled(name))))
         survey = self._survey(name)
         if name in self._numeric:
             survey = survey._replace(numeric=True)
-        return survey.kind(self.spec.dataset.decimal, None if survey.marks else self._usual_decimal)
+        # A column of nothing but "1,234" is in doubt, unless another shows the file's decimal mark.
+        assumed = None if survey.all_ambiguous else self.first.decimal
+        return survey.kind(
+            self.spec.dataset.decimal, None if survey.marks else self._usual_decimal or assumed
+        )
 
     @cached_property
     def _usual_decimal(self) -> str | None:
-        return cells.shared_mark(map(self._survey, self.names)) or self.first.decimal
+        marks = {mark for survey in map(self._survey, self.names) if survey.numeric for mark in survey.marks}
+        return marks.pop() if len(marks) == 1 else None
 
     def as_words(self, name: str) -> None:
-        self._kinds[name] = Words()
+        self._words.add(name)
 
     def as_numbers(self, name: str) -> None:
         self._numeric.add(name)
 
     def as_times(self, name: str) -> None:
         """Read a column so that it sorts by time: numbers as they are, and dates as seconds."""
-        if not self._survey(name).dates:
-            return self.as_numbers(name)
-        orders = [self.spec.dataset.dates] if self.spec.dataset.dates else self._date_orders(name)
+        filled = self._filled(name)
+        # 31012024 and 01.2024 are numbers too, but not ones that sort by time.
+        if not self._survey(name).dates and not (filled and all(map(dates.is_date, filled))):
+            self.as_numbers(name)
+            return
+        orders = [self.spec.dataset.dates or "year_first"]
+        if not self.spec.dataset.dates and not all(map(dates.ISO.fullmatch, filled)):
+            orders = dates.possible_orders(chain(filled, (cell for cell, _ in self.distinct(name))))
         if len(orders) > 1:
-            example = next(cell for cell in self.sample[name] if cell.strip())
-            cause = f"dates such as {quoted(example)} can be read in more than one order"
+            cause = f"dates such as {quoted(filled[0])} can be read in more than one order"
             remedy = f"Set `dataset.dates` to {listing(orders, last='or')}."
             raise unusable(f"{self.first.file.name}, column {quoted(name)}", cause, remedy)
-        self._kinds[name] = Times(orders[0])
-        return None
+        self._date_orders[name] = orders[0]
 
-    def _date_orders(self, name: str) -> list[str]:
-        parts = map(self.part, range(len(self.files)))
-        return dates.possible_orders([(part, column_index(part, name)) for part in parts])
+    def _filled(self, name: str) -> list[str]:
+        return [cell for cell in self.sample[name] if tidy(cell).casefold() not in self.blank_numbers]
+
+    def distinct(self, name: str) -> Iterator[tuple[str, int]]:
+        """Each cell of a whole column, with how often it occurs in one part."""
+        for part in map(self.part, range(len(self.files))):
+            columns = f"coalesce(c{column_index(part, name)}::VARCHAR, ''), count(*)"
+            for batch in part.select(columns, f"WHERE NOT {part.repeats_header} GROUP BY 1"):
+                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
     def read(self, engine: Engine, label: str, names: list[str], use: Callable[[Batches[Table]], T]) -> T:
         """Hand the labelled rows of these columns to `use`, again if a guess proves wrong."""
-        blank_labels = cells.blank_labels({fold(name) for name in self.spec.positive or ()})
+        blank_labels = cells.blank_labels(self.spec.positive)
         while True:
             kinds = {label: Words()} | {name: self.kind(name) for name in names if name != label}
             reader = Reader(kinds, label, blank_labels, self.blank_numbers, self.missing)
@@ -162,20 +181,21 @@ class Dataset:
             try:
                 return use(Batches.read(engine, range(len(self.files)), read))
             except Stray as stray:
-                self._reconsider(*stray.args, names)
+                self._reconsider(stray, names)
 
-    def _reconsider(self, number: int, row: int, name: str, names: list[str]) -> None:
-        part, before = self.part(number), self.kind(name)
-        later = self._cells(part, row)
-        for other in names:
-            self.sample[other] += later[part.names[column_index(part, other)]]
+    def _reconsider(self, stray: Stray, names: list[str]) -> None:
+        """Guess again with the rows from the stray cell on. If that changes nothing, the cell is at fault."""
+        name, part, before = stray.column, self.part(stray.part), self.kind(stray.column)
+        found = self._cells(part, stray.row)
+        later = {other: found[part.names[column_index(part, other)]] for other in names}
+        for other, more in later.items():
+            self.sample[other] += more
             self._surveys.pop(other, None)
-        if self.kind(name) == before or (number, row, name) in self._reconsidered:
-            cell = later[part.names[column_index(part, name)]][0]
-            raise Misfit(
-                name, Problem(f"{part.locate(row)}, column {quoted(name)}", *_misfit(tidy(cell), before, row))
-            )
-        self._reconsidered.add((number, row, name))
+        if self.kind(name) == before or stray.args in self._reconsidered:
+            place = f"{part.locate(stray.row)}, column {quoted(name)}"
+            cause, remedy = _misfit(tidy(later[name][0]), before, self._survey(name), stray.row)
+            raise Misfit(name, Problem(place, cause, remedy))
+        self._reconsidered.add(stray.args)
 
 
 def _opener(known: list[File]) -> Callable[[int], Part]:
@@ -198,19 +218,26 @@ def _part_reader(
     return read
 
 
-def _misfit(cell: str, kind: Kind, row: int) -> tuple[str, str]:
+def _misfit(cell: str, kind: Kind, survey: Survey, row: int) -> tuple[str, str]:
+    """Why a cell was refused, and what to do."""
+    number, shown = cells.parse_number(cell, None), quoted(cell)
     if isinstance(kind, Times):
-        remedy = "Write it like the others, or as 2024-01-31, and check `dataset.dates`."
-        return (f"{quoted(cell)} is not a date that can be read", remedy)
-    number = cells.parse_number(cell, None)
-    if number and number.value is None:
-        cause = f"{quoted(cell)} could have a decimal mark or a thousands separator"
-        return (cause, 'Set `dataset.decimal` to "." or ",".')
+        return f"{shown} is not a date that can be read", "Write it as 2024-01-31, or check `dataset.dates`."
     if number and number.value and isinf(number.value):
-        return (f"{quoted(cell)} is infinite", "Fix the cell, or list it under `dataset.missing`.")
+        return f"{shown} is infinite", "Fix the cell, or list it under `dataset.missing`."
+    if number and number.mark:
+        return f"{shown} does not have the decimal mark of `dataset.decimal`", "Fix the cell, or the key."
+    if number and len(survey.marks) > 1:
+        both = listing(map(quoted, survey.marks.values()))
+        return f"{shown} is in doubt, as the column has both {both}", "Use one decimal mark throughout."
+    if number:
+        return (
+            f"{shown} could have a decimal mark or a thousands separator",
+            'Set `dataset.decimal` to "." or ",".',
+        )
     remedy = (
         "Fix the cell, list it under `dataset.missing`, or list the column under `categorical` or `ignore`."
     )
-    if row == 0:
-        remedy = f"Remove the row if it holds units or more names. Otherwise: {remedy}"
-    return (f"{quoted(cell)} is not a number, in a column of numbers", remedy)
+    return f"{shown} is not a number", remedy + " If the row holds units or more names, remove it." * (
+        row == 0
+    )

@@ -1,51 +1,86 @@
 """Dates in their usual spellings. The order of day and month is proved by the column, never guessed."""
 
-from imbgate.data.part import Part
-from imbgate.data.sql import literal
+import re
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
 
-# The numeric spellings that each order adds to those that can be read only one way.
-ORDERS = {
-    "day_first": ("%d-%m-%Y", "%d-%m-%y"),
-    "month_first": ("%m-%d-%Y", "%m-%d-%y"),
-    "year_first": (None, "%y-%m-%d"),
-}
-_NAMED = [f"{day} {year}" for year in ("%y", "%Y") for day in ("%d %b", "%d %B", "%b %d", "%B %d")]
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+ORDERS = {"day_first": "dmy", "month_first": "mdy", "year_first": "ymd"}
+ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?)?")
 
-
-def seconds(cell: str, order: str) -> str:
-    """SQL for a text cell as seconds since 1970, or NULL."""
-    text = f"trim({cell})"
-    dashed = rf"regexp_replace({text}, '^(\d+)[./-](\d+)[./-](\d+)[T, ]*', '\1-\2-\3 ')"
-    spaced = rf"regexp_replace({text}, '[-,. ]+(\D|\d+$|\d+[-, ]|\d+:)', ' \1', 'g')"
-
-    def parse(source: str, *days: str | None) -> str:
-        formats = [literal(day + clock) for day in days if day for clock in _CLOCKS]
-        return f"epoch(try_strptime(trim({source}), [{', '.join(formats)}]))" if formats else "NULL"
-
-    long_year, short_year = ORDERS[order]
-    return rf"""CASE
-        WHEN regexp_matches({text}, '^\d{{4}}-\d\d$') THEN {parse(text, "%Y-%m")}
-        WHEN regexp_matches({text}, '^\d{{4}}[./-]') THEN
-            coalesce(epoch(try_cast({text} AS TIMESTAMPTZ)), {parse(dashed, "%Y-%m-%d")})
-        WHEN regexp_matches({text}, '^\d+[./-]\d+[./-]\d{{4}}') THEN {parse(dashed, long_year)}
-        WHEN regexp_matches({text}, '^\d+[./-]\d+[./-]') THEN {parse(dashed, short_year)}
-        ELSE {parse(spaced, *_NAMED)} END"""
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = {name[:size]: str(number) for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
+_NOISE = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+_CLOCK = re.compile(
+    r"(?:[t ,:]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?|t(\d\d)(\d\d)(\d\d))"
+    r" ?([ap]m)? ?(?:z|utc|gmt)? ?(?:([+-])(\d\d):?(\d\d)?)?$"
+)
+_CENTURY_TURN = 50  # a two-digit year from here up is in the 1900s
+_EPOCH = date(1970, 1, 1).toordinal()
 
 
-def possible_orders(columns: list[tuple[Part, int]]) -> list[str]:
-    """The orders that read the most cells of a column. Orders that read it alike count once."""
-    totals = dict.fromkeys(ORDERS, (0, 0))
-    for part, index in columns:
-        cell = f"c{index}::VARCHAR"
-        sums = (
-            f"count({seconds(cell, order)}), bit_xor(hash({cell}, {seconds(cell, order)}))"
-            for order in ORDERS
+def seconds(cell: str, order: str) -> float | None:
+    """Since 1970 in UTC, or None if the cell is no date in this order."""
+    text, time = cell.strip().lower(), 0.0
+    if clock := _CLOCK.search(text):
+        hour, minute, second = (float(clock[at] or clock[at + 3] or 0) for at in (1, 2, 3))
+        if hour > 24 or minute > 59 or second >= 61:
+            return None
+        if clock[7]:
+            hour = hour % 12 + 12 * (clock[7] == "pm")
+        ahead = (60 * int(clock[9] or 0) + int(clock[10] or 0)) * (-1 if clock[8] == "-" else 1)
+        text, time = text[: clock.start()], 60 * (60 * hour + minute - ahead) + second
+    day = _day(text, order) if len(text) < 40 else None
+    return None if day is None else 86_400 * day + time
+
+
+@lru_cache(2**16)
+def _day(text: str, order: str) -> int | None:
+    text = _NOISE.sub("", text)
+    if not re.fullmatch(r"[a-z0-9 ,./-]+", text):
+        return None
+    parts, fields = re.findall(r"\d+|[a-z]+", text), ORDERS[order]
+    if len(parts) == 1 and len(parts[0]) in (7, 8):
+        digits = parts[0].zfill(8)
+        year_first = digits[:2] in ("19", "20") and digits[4:6] <= "12"
+        parts = [digits[:4], digits[4:6], digits[6:]] if year_first else [digits[:2], digits[2:4], digits[4:]]
+    named = [index for index, part in enumerate(parts) if part in _MONTH]
+    if len(parts) == 2:  # a month, whose year must be unmistakable
+        fields = "ym" if len(parts[0]) == 4 and parts[0].isdigit() else "my"
+        if not named and max(map(len, parts)) < 4:
+            return None
+    elif len(parts) != 3:
+        return None
+    elif len(parts[0]) == 4 and parts[0].isdigit():
+        fields = "ymd"
+    elif named:
+        fields = "mdy" if named == [0] else "ymd" if order == "year_first" and len(parts[2]) < 4 else "dmy"
+    found = dict(zip(fields, parts, strict=True))
+    try:
+        year = int(found["y"])
+        if len(found["y"]) == 2:
+            year += 1900 if year >= _CENTURY_TURN else 2000
+        elif not 1800 <= year <= 2200:
+            return None
+        return (
+            date(year, int(_MONTH.get(found["m"], found["m"])), int(found.get("d", 1))).toordinal() - _EPOCH
         )
-        doubtful = rf"WHERE regexp_matches({cell}, '^\s*\d\d?[./-]\d')"
-        (batch,) = part.select(", ".join(sums), doubtful, utc=True)
-        found = [column[0].as_py() or 0 for column in batch.columns]
-        for order, parsed, digest in zip(ORDERS, found[::2], found[1::2], strict=True):
-            totals[order] = (totals[order][0] + parsed, totals[order][1] + digest)
-    most = max(parsed for parsed, _ in totals.values())
-    return sorted({digest: order for order, (parsed, digest) in totals.items() if parsed == most}.values())
+    except ValueError:
+        return None
+
+
+def is_date(cell: str) -> bool:
+    return any(seconds(cell, order) is not None for order in ORDERS)
+
+
+def possible_orders(cells: Iterable[str]) -> list[str]:
+    """The orders that fit every date in a column. Of orders that read it alike, only the first."""
+    orders, differ = list(ORDERS), False
+    for cell in cells:
+        readings = {order: time for order in orders if (time := seconds(cell, order)) is not None}
+        if re.search("[A-Za-z]{3}", cell.partition(":")[0]) and "day_first" in readings:
+            readings.pop("year_first", None)  # 04-Nov-22 is a standard, with the day first
+        orders, differ = list(readings) or orders, differ or len(set(readings.values())) > 1
+        if len(orders) == 1:
+            break
+    return orders if differ else orders[:1]

@@ -1,4 +1,4 @@
-"""Delimited text. DuckDB reads a regular UTF-8 file in place; any other is first written out as one."""
+"""Delimited text: its encoding, its delimiter and its records."""
 
 from __future__ import annotations
 
@@ -7,107 +7,25 @@ import csv
 import gzip
 import io
 import re
-import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
-from arro3.core import RecordBatch
 from charset_normalizer import from_bytes
 
-from imbgate.data import layout, sql
+from imbgate.data import layout
+from imbgate.data.grid import MAX_LINE, Grid
 from imbgate.data.layout import Record
 from imbgate.data.part import File, Part, unreadable
 from imbgate.errors import unusable
-from imbgate.text import count
 
-MAX_LINE = 2**20
 MAX_REWRITE = 2 * 2**30
 GZIP = b"\x1f\x8b"
 
 _HEAD_BYTES = 4 * MAX_LINE
 _DELIMITERS = "\t;|, "  # the first wins a tie: "1,5;2,5" has two cells
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "ascii"]
-
-
-class Grid(Part):
-    """Rows of text cells, from a text file or a sheet."""
-
-    def __init__(self, file: File, head: list[Record], records: Callable[[], Iterator[Record]]) -> None:
-        self._records, self._layout = records, layout.find(file, head)
-        self._in_place = False
-        super().__init__(file, self._layout.names, "", decimal=None, notes=self._layout.notes)
-
-    def read_in_place(self, delimiter: str, compression: str) -> None:
-        self.relation = self._read_csv(self.file.path, delimiter, self._layout.start, compression)
-        self._in_place = True
-
-    def select(self, columns: str, clauses: str = "", utc: bool = False) -> Iterator[RecordBatch]:
-        done = 0
-        if self._in_place:
-            try:
-                for batch in sql.stream(f"SELECT {columns} FROM {self.relation} {clauses}", utc):
-                    done += batch.num_rows
-                    yield batch
-                return
-            except sql.Rejected:
-                # Rewriting either mends the file, as with mixed line ends, or names the line at fault.
-                self._in_place, self.relation = False, ""
-        self.relation = self.relation or self._rewrite()
-        for batch in super().select(columns, clauses, utc):
-            if done < batch.num_rows:
-                yield batch.slice(done) if done else batch
-            done = max(done - batch.num_rows, 0)
-
-    def repeats_header(self, columns: list[int]) -> str:
-        header = self._layout.header
-        if not header or len(header) != len(self.names):
-            return "false"
-        names = {index: (header[index], "\ufeff" + header[index]) for index in columns if header[index]}
-        tests = [
-            f"c{index} IN ({', '.join(map(sql.literal, spellings))})" for index, spellings in names.items()
-        ]
-        return f"coalesce({' AND '.join(tests[:3])}, false)" if tests else "false"
-
-    def locate(self, row: int) -> str:
-        record = next(islice(self._rows(), row, None), None)
-        return super().locate(row) + (f" (line {record.line})" if record else "")
-
-    def _rows(self) -> Iterator[Record]:
-        width, header = len(self.names), self._layout.header
-        for record in islice(self._records(), self._layout.start, None):
-            line, cells = record
-            if len(cells) == width:
-                yield record
-            elif len(cells) > width and not layout.filled(cells[width:]):
-                yield Record(line, cells[:width])
-            elif layout.filled(cells) and cells != header:
-                if not self.unnamed.issuperset(range(len(cells), width)) or len(cells) > width:
-                    cause = f"this row has {count(len(cells), 'cell')}, but the table has {count(width, 'column')}"
-                    remedy = (
-                        "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
-                    )
-                    raise unusable(f"{self.file.name}, line {line}", cause, remedy)
-                yield Record(line, cells + [""] * (width - len(cells)))
-
-    def _rewrite(self) -> str:
-        self._scratch = tempfile.TemporaryDirectory(prefix="imbgate-")
-        path = Path(self._scratch.name, "part.csv")
-        with path.open("w", encoding="utf-8", newline="") as stream:
-            csv.writer(stream).writerows(record.cells for record in self._rows())
-        return self._read_csv(path, ",", 0, "none")
-
-    def _read_csv(self, path: Path, delimiter: str, skip: int, compression: str) -> str:
-        # Every column is text here. DuckDB's own guess would round a late 0.7 in a column of whole numbers.
-        columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self.names)))
-        return (
-            f"read_csv({sql.path_literal(path)}, auto_detect=false, header=false, columns={{{columns}}}, "
-            f"""delim={sql.literal(delimiter)}, quote='"', escape='"', skip={skip}, strict_mode=true, """
-            f"max_line_size={MAX_LINE}, buffer_size={8 * MAX_LINE}, compression='{compression}', "
-            "hive_partitioning=false)"
-        )
 
 
 def read_bytes(file: File, most: int) -> bytes:
@@ -135,10 +53,17 @@ def open_text(file: File, gzipped: bool) -> Part:
 
     grid = Grid(file, head, records)
     grid.decimal = "." if delimiter == "," else None
-    # DuckDB keeps the quotes of a cell that is padded by more than one space.
-    if encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and '  "' not in text[: 2**16]:
+    if encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and _skips_safely(text, grid.start):
         grid.read_in_place(delimiter, "gzip" if gzipped else "none")
     return grid
+
+
+def _skips_safely(text: str, records: int) -> bool:
+    """DuckDB can lose every row, with no error, if the lines that it skips are unlike the data's."""
+    lines = list(islice(io.StringIO(text, newline=""), records + 1))
+    endings = {line[len(line.rstrip("\r\n")) :] for line in lines}
+    titles, header = lines[:-2], lines[-2:-1]
+    return len(endings) == 1 and '"' not in "".join(titles) and "".join(header).count('"') % 2 == 0
 
 
 def _head(file: File) -> bytes:
@@ -193,16 +118,13 @@ def _delimiter(file: File, text: str) -> str:
 def _records(file: File, text: str, delimiter: str, strict: bool) -> Iterator[Record]:
     lines: Iterator[str] = io.StringIO(text, newline="")
     if delimiter == " ":
-        lines = (line.strip(" \r\n") + "\n" for line in lines)
-    backslashed = re.search(rf'\\"[^"\r\n{re.escape(delimiter)}]', text[:_HEAD_BYTES])
+        lines = (line.strip(" \r\n").removeprefix("# ") + "\n" for line in lines)
+    # Spark and R write a quote within a cell as \", where the standard doubles it.
+    ends = rf"\r\n{re.escape(delimiter)}"
+    if re.search(rf'\\"([^"{ends}]|"[{ends}])', text[:_HEAD_BYTES]):
+        lines = (line.replace("\\\\", "\0\0").replace('\\"', '""').replace("\0\0", "\\") for line in lines)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=strict,
-        escapechar="\\" if backslashed else None,
-    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:

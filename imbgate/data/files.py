@@ -26,7 +26,8 @@ def find(path: Path, folder: Path, place: Place) -> dict[Path, str]:
     else:
         root = folder
         found = [folder / name for name in glob.glob(written, root_dir=folder, recursive=True)]  # noqa: PTH207
-    files = sorted(filter(Path.is_file, found), key=_natural_order)
+    # Spark writes an empty file for a partition with no rows, and one called _SUCCESS.
+    files = sorted((file for file in found if file.is_file() and file.stat().st_size), key=_natural_order)
     if files:
         return {
             file: str(file.relative_to(root)) if file.is_relative_to(root) else file.name for file in files
@@ -78,31 +79,37 @@ def open_part(file: File) -> Part:
 
 def _open_parquet(file: File) -> Part:
     path = sql.path_literal(file.path)
-    # Folders such as year=2024 hold a column that the files leave out.
-    relation = f"read_parquet({path}, hive_partitioning={'=' in str(Path(file.name).parent)})"
+    relation = f"read_parquet({path}, hive_partitioning=false)"
     names, types = _describe(file, relation)
     # DuckDB renames the second of two equal names, which the schema still shows.
     schema = sql.rows(f"SELECT name, num_children FROM parquet_schema({path})")[1:]
     if not any(children for _, children in schema):
         names[: len(schema)] = [str(name) for name, _ in schema]
-    numeric = frozenset(index for index, kind in enumerate(types) if _NUMERIC_TYPE.fullmatch(kind))
     zoned = any("TIME ZONE" in kind for kind in types)
-    return Part(file, names, _by_position(relation, names), numeric=numeric, zoned=zoned)
+    return Part(file, names, _by_position(relation, names), numeric=_numeric(types), zoned=zoned)
 
 
 def _open_json(file: File, gzipped: bool) -> Part:
     compression = "gzip" if gzipped else "uncompressed"
     source = (
-        f"{sql.path_literal(file.path)}, compression='{compression}', records=true, hive_partitioning=false"
+        f"{sql.path_literal(file.path)}, compression='{compression}', format='auto', hive_partitioning=false"
     )
-    names, _ = _describe(
-        file,
-        f"read_json({source}, sample_size=-1, maximum_depth=1, map_inference_threshold=-1, field_appearance_threshold=0)",
-    )
+    every_key = "sample_size=-1, maximum_depth=2, map_inference_threshold=-1, field_appearance_threshold=0"
+    names, types = _describe(file, f"read_json({source}, records=true, {every_key})")
+    # DuckDB renames the second of two keys that differ only in case, and then cannot find it.
+    if any(name.endswith("_1") for name in names):
+        keys = sql.rows(f"SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects({source})")
+        if lost := {str(key) for (key,) in keys} - set(names):
+            raise unusable(
+                file.name, f"the key {quoted(min(lost))} differs from another only in case", "Rename one."
+            )
     columns = ", ".join(f"{sql.literal(name)}: 'VARCHAR'" for name in names)
-    return Part(
-        file, names, _by_position(f"read_json({source}, format='auto', columns={{{columns}}})", names)
-    )
+    relation = f"read_json({source}, records=true, columns={{{columns}}})"
+    return Part(file, names, _by_position(relation, names), numeric=_numeric(types))
+
+
+def _numeric(types: list[str]) -> frozenset[int]:
+    return frozenset(index for index, kind in enumerate(types) if _NUMERIC_TYPE.fullmatch(kind))
 
 
 def _describe(file: File, relation: str) -> tuple[list[str], list[str]]:

@@ -9,7 +9,7 @@ from imbgate.arrays import Bools
 from imbgate.data.table import Text
 from imbgate.errors import unusable
 from imbgate.spec.model import Spec
-from imbgate.text import fold, fold_truth, listing, quoted
+from imbgate.text import fold_truth, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Classes:
         names: dict[str, str] = {}
         merged: Counter[str] = Counter()
         for spelling, rows in _largest_first(spellings).items():
-            merged[names.setdefault(fold(spelling), spelling)] += rows
+            merged[names.setdefault(fold_truth(spelling), spelling)] += rows
         counts = _largest_first(merged)
         seen = listing(f"{quoted(name)} ({rows:,})" for name, rows in counts.items())
         if len(counts) < 2:
@@ -36,10 +36,9 @@ class Classes:
                 raise unusable(spec.at("label"), cause, "Name the class to catch with `positive`.")
             return cls(counts, list(counts)[1:])
 
-        truths = {fold_truth(name): name for name in counts}
         positive = []
         for index, wanted in enumerate(spec.positive):
-            name = names.get(fold(wanted), truths.get(fold_truth(wanted)))
+            name = names.get(fold_truth(wanted))
             if name is None:
                 cause = f"no row of {quoted(label)} is {quoted(wanted)}"
                 raise unusable(spec.at("positive", index), cause, f"Its classes are {seen}.")
@@ -49,16 +48,12 @@ class Classes:
         return cls(counts, list(dict.fromkeys(positive)))
 
     def is_positive(self, labels: Text) -> Bools:
-        keys = {fold(name) for name in self.positive}
-        return labels.where(lambda label: fold(label) in keys)
+        keys = {fold_truth(name) for name in self.positive}
+        return labels.where(lambda label: fold_truth(label) in keys)
 
     def match(self, name: str) -> str | None:
         """The class that a model means by `name`, with 1 and 0 standing for true and false."""
-        for key in (fold, fold_truth):
-            for known in self.counts:
-                if key(known) == key(name):
-                    return known
-        return None
+        return next((known for known in self.counts if fold_truth(known) == fold_truth(name)), None)
 
 
 def _largest_first(counts: Counter[str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Where the table lies in the first rows of a text file or a sheet."""
 
 from collections import Counter
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from imbgate.data.cells import BLANK_NUMBERS, is_number
@@ -54,6 +55,10 @@ def find(file: File, head: list[Record]) -> Layout:
         notes.append(f"{file.name} has no header, so its columns are named by position.")
         return Layout([f"column {index + 1}" for index in range(width)], None, used[top], notes)
     names = list(rows[top])
+    if sum(map(is_number, names[:_WIDEST_LOOK])) > 1:
+        notes.append(
+            f"Line {head[used[top]].line} of {file.name} was taken as the header, although it holds numbers."
+        )
     names[0] = names[0].removeprefix("# ") or names[0]
     below = rows[top + 1 :]
     if len(names) == width - 1 and all(len(row) == width for row in below[:1]):
@@ -79,48 +84,58 @@ def _refuse_unless_row_names(file: File, rows: list[list[str]], line: int) -> No
         )
 
 
-def _top_row(rows: list[list[str]], body: list[list[str]], label: str | None) -> tuple[int, bool]:
+def _top_row(rows: list[list[str]], body: list[list[str]], label: str | int) -> tuple[int, bool]:
     """The table's first row, and whether it is a header."""
-    width = len(body[0])
-    columns = [
-        [cell for cell in column if tidy(cell).casefold() not in BLANK_NUMBERS]
-        for column in zip(*body, strict=True)
-    ]
-    in_use = sum(map(bool, columns))
-    numeric = [
-        index
-        for index, cells in enumerate(columns[:_WIDEST_LOOK])
-        if 2 * sum(map(is_number, cells[:20])) > len(cells[:20])
-    ]
+    table = _Body(body)
 
-    def spans_table(row: list[str]) -> bool:
-        comment = row[0].startswith("#") and len(row) != width
-        return 2 * filled(row) > in_use and not comment
+    def names_label(row: list[str]) -> bool:
+        return isinstance(label, str) and fold(label) in (fold(cell.removeprefix("# ")) for cell in row)
 
-    def is_data(row: list[str]) -> bool:
-        if not numeric:
-            seen = sum(cell in column for cell, column in zip(row, columns, strict=False))
-            return len(row) == width and 2 * seen > in_use
-        cells = [row[index] for index in numeric if index < len(row)]
-        numbers = sum(map(is_number, cells))
-        words = sum(tidy(cell).casefold() not in BLANK_NUMBERS for cell in cells) - numbers
-        return numbers > words and (len(row) == width or spans_table(row))
-
-    def named_in(row: list[str]) -> bool:
-        return label is not None and fold(label) in (fold(cell.removeprefix("# ")) for cell in row)
-
-    first_data = next((index for index, row in enumerate(rows) if is_data(row)), len(rows))
-    above = [index for index in range(min(first_data, len(rows) // 2 + 1)) if spans_table(rows[index])]
-    if above:
+    upper = range(len(rows) // 2 + 1)
+    first = next((index for index, row in enumerate(rows) if table.resembles(row)), None)
+    if above := [index for index in upper[:first] if table.is_spanned_by(rows[index])]:
         # A row of group names, units or export details has fewer different cells than the header has.
-        return max(above, key=lambda index: (named_in(rows[index]), len(set(rows[index]) - {""}))), True
-    # Numbers can be names too: the label's name, or pandas' 0, 1, 2, gives such a header away.
-    for index in range(first_data, min(first_data + 20, len(rows) // 2 + 1)):
-        row = rows[index]
-        if named_in(row) and not any(named_in(other) for other in body if other is not row):
+        return max(above, key=lambda index: (names_label(rows[index]), len(set(rows[index]) - {""}))), True
+    if first is None:
+        return 0, True
+    # Numbers can be names too. The label's name gives such a header away, and so does 0, 1, 2 or 2023, 2024, 2025.
+    for index in upper[first : first + 20]:
+        if names_label(rows[index]) and not any(names_label(row) for row in body if row is not rows[index]):
             return index, True
-    top = min(first_data, len(rows) - 1) if first_data < len(rows) else 0
-    counting = [cell for cell in rows[top] if cell][:-1]
-    return top, first_data == len(rows) or (
-        len(counting) > 2 and counting == list(map(str, range(len(counting))))
-    )
+    return first, _counts_up(rows[first]) and not any(map(_counts_up, rows[first + 1 :]))
+
+
+def _counts_up(row: list[str]) -> bool:
+    numbers = [cell.strip() for cell in row[:_WIDEST_LOOK] if is_number(cell)]
+    if len(numbers) < 3 or not all(cell.isascii() and cell.isdigit() and len(cell) < 5 for cell in numbers):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(numbers))
+
+
+def _is_blank(cell: str) -> bool:
+    return tidy(cell).casefold() in BLANK_NUMBERS
+
+
+class _Body:
+    """Rows that are surely data, to hold the first rows against."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.width = len(rows[0])
+        self.columns = [
+            [cell for cell in column[: _WIDEST_LOOK * 2] if not _is_blank(cell)]
+            for column in islice(zip(*rows, strict=True), _WIDEST_LOOK)
+        ]
+        self.in_use = sum(map(bool, self.columns))
+        self.numeric = [2 * sum(map(is_number, cells[:20])) > len(cells[:20]) for cells in self.columns]
+
+    def is_spanned_by(self, row: list[str]) -> bool:
+        comment = row[0].startswith("#") and len(row) != self.width
+        return 2 * filled(row[:_WIDEST_LOOK]) > self.in_use and not comment
+
+    def resembles(self, row: list[str]) -> bool:
+        cells = [
+            each for each in zip(row, self.columns, self.numeric, strict=False) if not _is_blank(each[0])
+        ]
+        if numbers := [is_number(cell) for cell, _, numeric in cells if numeric]:
+            return 2 * sum(numbers) > len(numbers) and (len(row) == self.width or self.is_spanned_by(row))
+        return len(row) == self.width and 2 * sum(cell in column for cell, column, _ in cells) > len(cells)

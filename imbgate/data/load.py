@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from imbgate.batches import Batches, Engine
-from imbgate.data import cells
 from imbgate.data.dataset import Dataset
+from imbgate.data.kinds import Survey
 from imbgate.data.labels import Classes
 from imbgate.data.roles import Roles, useless
 from imbgate.data.table import Table, concatenate
@@ -44,7 +44,7 @@ def _whole(batches: Batches[Table]) -> Table:
 
 def _is_numeric(table: Table, name: str, dataset: Dataset) -> bool:
     spread = table.take(np.linspace(0, len(table) - 1, 2000).astype(np.intp)).text(name)
-    return cells.survey(spread.counts(), dataset.blank_numbers).numeric and len(spread.counts()) > 2
+    return Survey.of(spread.counts(), dataset.blank_numbers).numeric and len(spread.counts()) > 2
 
 
 def with_usable_features(table: Table, dataset: Dataset, roles: Roles) -> Roles:
@@ -59,6 +59,9 @@ def with_usable_features(table: Table, dataset: Dataset, roles: Roles) -> Roles:
             name: reason for name in roles.features if (reason := useless(name, rows[name], name in unnamed))
         }
     features = [name for name in roles.features if name not in left_out]
+    left_out = {
+        name: reason for name, reason in left_out.items() if name in dataset.names or reason != "empty"
+    }
     if not features:
         reasons = (
             listing(f"{quoted(name)} ({reason})" for name, reason in left_out.items())

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from arro3.core import RecordBatch
 
@@ -24,7 +25,7 @@ class File(NamedTuple):
     path: Path
     name: str  # for messages
     options: Source
-    label: str | None  # helps to find the header and the sheet
+    label: str | int  # helps to find the header and the sheet
 
 
 @dataclass
@@ -36,11 +37,20 @@ class Part:
     numeric: frozenset[int] = frozenset()  # columns that the format itself stores as numbers
     zoned: bool = False  # whether it stores times with a zone
     notes: list[str] = field(default_factory=list)
+    repeats_header: str = "false"  # an SQL condition
 
     def __post_init__(self) -> None:
         refuse_width(self.file, len(self.names))
         self.unnamed = {index for index, name in enumerate(self.names) if not tidy(name)}
         self.names = [tidy(name) or f"column {index + 1}" for index, name in enumerate(self.names)]
+        # Folders such as year=2024 hold a column that the files leave out.
+        folders = dict(name.split("=", 1) for name in Path(self.file.name).parent.parts if "=" in name)
+        self._constants = ""
+        for name, value in folders.items():
+            if fold(name) not in map(fold, self.names):
+                value = unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")
+                self._constants += f", {sql.literal(value)} AS c{len(self.names)}"
+                self.names.append(name)
         for name, times in Counter(self.names).items():
             if times > 1:
                 first, second, *_ = (index + 1 for index, other in enumerate(self.names) if other == name)
@@ -55,15 +65,15 @@ class Part:
             return [self._exact[name]]
         return [index for index, other in enumerate(self.names) if fold(other) == fold(name)]
 
+    def query(self, columns: str, clauses: str) -> str:
+        source = f"(SELECT *{self._constants} FROM {self.relation})" if self._constants else self.relation
+        return f"SELECT {columns} FROM {source} {clauses}"
+
     def select(self, columns: str, clauses: str = "", utc: bool = False) -> Iterator[RecordBatch]:
         try:
-            yield from sql.stream(f"SELECT {columns} FROM {self.relation} {clauses}", utc or self.zoned)
+            yield from sql.stream(self.query(columns, clauses), utc or self.zoned)
         except sql.Rejected as error:
             raise unreadable(self.file, error) from None
-
-    def repeats_header(self, columns: list[int]) -> str:
-        """An SQL condition for rows that are no data."""
-        return "false"
 
     def locate(self, row: int) -> str:
         return f"{self.file.name}, row {row + 1}"

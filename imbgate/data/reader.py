@@ -12,13 +12,14 @@ from arro3.core import Array, dictionary_dictionary, dictionary_indices
 
 from imbgate.arrays import Floats
 from imbgate.data import dates
-from imbgate.data.cells import Kind, Numbers, Times, Words, parse_number
+from imbgate.data.cells import parse_number
 from imbgate.data.files import open_part
+from imbgate.data.kinds import Kind, Numbers, Times, Words
 from imbgate.data.part import File, Part
 from imbgate.data.sql import literal
 from imbgate.data.table import Column, Origin, Table, Text
 from imbgate.errors import unusable
-from imbgate.text import quoted, suggest, tidy
+from imbgate.text import fold, quoted, suggest, tidy
 
 MAX_CLASSES = 1000
 
@@ -26,7 +27,11 @@ _NAN, _STRAY = "'nan'::DOUBLE", "'inf'::DOUBLE"
 
 
 class Stray(Exception):
-    """A cell does not fit the kind that was guessed for its column. Holds the part, row and column."""
+    """A cell does not fit the kind that was guessed for its column."""
+
+    def __init__(self, part: int, row: int, column: str) -> None:
+        super().__init__(part, row, column)
+        self.part, self.row, self.column = part, row, column
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Reader:
         """The labelled rows of a part."""
         indexes = {name: column_index(part, name) for name in self.kinds}
         columns = [self._sql(part, indexes[name], kind) for name, kind in self.kinds.items()]
-        columns.append(part.repeats_header(list(indexes.values())))
+        columns.append(part.repeats_header)
         utc = any(isinstance(kind, Times) for kind in self.kinds.values())
         first, locate = 0, partial(_locate, part.file)
         for batch in part.select(", ".join(columns), utc=utc):
@@ -75,10 +80,11 @@ class Reader:
         cell = f"c{index}::VARCHAR"
         if isinstance(kind, Numbers) and index in part.numeric:
             return f"coalesce(c{index}::DOUBLE, {_NAN})"
-        if isinstance(kind, Times):
-            number = dates.seconds(cell, kind.order)
-        elif isinstance(kind, Words) or not kind.plain:
+        if isinstance(kind, Words) or not kind.plain:
             return f"coalesce({cell}, '')"
+        if isinstance(kind, Times):
+            iso = f"regexp_full_match({cell}, {literal(dates.ISO.pattern)})"
+            number = f"CASE WHEN {iso} THEN epoch(try_cast({cell} AS TIMESTAMPTZ)) END"
         elif kind.decimal == ".":
             number = f"try_cast({cell} AS DOUBLE)"
         else:
@@ -86,7 +92,7 @@ class Reader:
             comma = f"replace({cell}, ',', '.')" if kind.decimal else cell
             number = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast({comma} AS DOUBLE) END"
         blanks = literal("\x1f".join(["", *sorted(self.blank_numbers), ""]))
-        blank = f"contains({blanks}, chr(31) || lower(trim({cell})) || chr(31))"
+        blank = f"contains({blanks}, chr(31) || lower(trim({cell}, ' \t\xa0')) || chr(31))"
         return f"coalesce({number}, CASE WHEN NOT {blank} THEN {_STRAY} ELSE {_NAN} END)"
 
     def _column(self, array: Array, name: str) -> Column:
@@ -96,22 +102,31 @@ class Reader:
         else:
             encoded = dictionary_encode(array)
             codes = dictionary_indices(encoded).to_numpy()
-            levels = map(tidy, dictionary_dictionary(encoded).to_pylist())
-            if not isinstance(kind, Numbers):
-                return Text.of(codes, ("" if level.casefold() in self.missing else level for level in levels))
+            levels = [tidy(level) for level in dictionary_dictionary(encoded).to_pylist()]
+            if isinstance(kind, Words):
+                if self.missing:
+                    levels = ["" if fold(level) in self.missing else level for level in levels]
+                return Text.of(codes, levels)
             values = np.array([self._number(level, kind) for level in levels], dtype=np.float64).take(codes)
         for spelling in self.missing:
             if number := parse_number(spelling, "."):
                 values = np.where(values == number.value, np.nan, values)
         return values
 
-    def _number(self, cell: str, kind: Numbers) -> float:
+    def _number(self, cell: str, kind: Numbers | Times) -> float:
         if cell.casefold() in self.blank_numbers:
             return np.nan
-        number = parse_number(cell, kind.decimal)
-        if not number or number.value is None or (kind.strict and number.mark not in (None, kind.decimal)):
-            return np.inf
-        return number.value
+        if isinstance(kind, Times):
+            value = dates.seconds(cell, kind.order)
+        else:
+            number = parse_number(cell, kind.decimal)
+            # A cell with the other decimal mark puts those like "1,234" in doubt.
+            value = (
+                number.value
+                if number and not (kind.decimal and number.mark not in (None, kind.decimal))
+                else None
+            )
+        return np.inf if value is None else value
 
 
 def column_index(part: Part, name: str) -> int:

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from imbgate.arrays import Floats
-from imbgate.data.cells import BLANK_LABELS, Words
+from imbgate.data.cells import BLANK_LABELS
 from imbgate.data.dataset import Dataset
+from imbgate.data.dates import is_date
+from imbgate.data.kinds import Times, Words
 from imbgate.data.table import Column, Text
 from imbgate.errors import Problem, Problems
-from imbgate.spec.model import Key
+from imbgate.spec.model import Key, Predictions, Split
 from imbgate.text import quoted
 
 _ID_WORD = re.compile(
@@ -31,6 +33,7 @@ class Roles:
     slices: dict[str, str | int]  # each with the spec's name for it
     plot: list[str]
     categorical: list[str]
+    dated: list[str]  # held as seconds since 1970
     features: list[str]  # unless the spec names them, `useless` has yet to see these
     left_out: dict[str, str]
 
@@ -65,12 +68,14 @@ def assign(dataset: Dataset) -> Roles:
         found = (find(reference, key, index) for index, reference in enumerate(getattr(spec, key) or ()))
         return list(dict.fromkeys(filter(None, found)))
 
-    label, predictions, split = claim(spec.label, "label"), spec.predictions, spec.holdout
-    score = claim(predictions and predictions.score, "predictions", "score")
-    decision = claim(predictions and predictions.decision, "predictions", "decision")
-    group, time, side = (
-        claim(split and getattr(split, key), "split", key) for key in ("group", "time", "column")
+    label, predictions, split = (
+        claim(spec.label, "label"),
+        spec.predictions or Predictions(),
+        spec.holdout or Split(),
     )
+    score = claim(predictions.score, "predictions", "score")
+    decision = claim(predictions.decision, "predictions", "decision")
+    group, time, side = (claim(getattr(split, key), "split", key) for key in ("group", "time", "column"))
     features, ignore, categorical, plot = map(find_all, ("features", "ignore", "categorical", "plot"))
     slices = {name: reference for reference in spec.slices if (name := find(reference, "slices", reference))}
     for name in features:
@@ -95,7 +100,7 @@ def assign(dataset: Dataset) -> Roles:
             dataset.as_times(name)
 
     left_out = {}
-    for name in [] if predictions else dataset.names:
+    for name in [] if spec.predictions else dataset.names:
         if name == label or name in features:
             continue
         if name in ignore:
@@ -106,9 +111,14 @@ def assign(dataset: Dataset) -> Roles:
             left_out[name] = "not listed under features"
         elif dataset.kind(name) == Words(dates=True):
             left_out[name] = "dates"
-    if not (predictions or features):
-        features = [name for name in dataset.names if name != label and name not in left_out]
-    return Roles(label, score or decision, group, time, side, slices, plot, categorical, features, left_out)
+    if not (spec.predictions or features):
+        features = [name for name in dataset.first.names if name != label and name not in left_out]
+    dated = [
+        name for name in dict.fromkeys([time, *features]) if name and isinstance(dataset.kind(name), Times)
+    ]
+    return Roles(
+        label, score or decision, group, time, side, slices, plot, categorical, dated, features, left_out
+    )
 
 
 def is_named_like_id(name: str) -> bool:
@@ -122,6 +132,10 @@ def useless(name: str, column: Column, unnamed: bool) -> str | None:
         filled = [rows for level, rows in counts.items() if level.casefold() not in BLANK_LABELS]
         if len(counts) < 2 or not filled:
             return "one value in every row" if filled else "empty"
+        if all(is_date(level) or not level for level in list(counts)[:20]) and any(
+            not level.isdigit() for level in counts if level
+        ):
+            return "dates"
         return "identifies the rows" if len(filled) > max(0.9 * sum(filled), 0.5 * len(column)) else None
 
     start = column[:1000]

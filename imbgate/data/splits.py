@@ -163,5 +163,5 @@ def describe(spec: Spec, roles: Roles) -> str:
     if split.folds:
         return f"every row, in {split.folds} folds{together}"
     if roles.time:
-        return f"the latest {split.test_size:.0%} by {quoted(roles.time)}{together}"
-    return f"a stratified {split.test_size:.0%}{together}"
+        return f"the latest {split.test_size * 100:.6g}% by {quoted(roles.time)}{together}"
+    return f"a stratified {split.test_size * 100:.6g}%{together}"

@@ -2,13 +2,14 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from imbgate.data import layout
-from imbgate.data.delimited import Grid
+from imbgate.data.grid import Grid
 from imbgate.data.layout import Record
 from imbgate.data.part import File, Part, unreadable
 from imbgate.errors import InputError, unusable
@@ -25,9 +26,9 @@ def open_workbook(file: File) -> Part:
         _refuse_huge(file)
         with file.path.open("rb") as stream:
             sheet = _sheet(file, CalamineWorkbook.from_filelike(stream))
-    except (CalamineError, zipfile.BadZipFile, OSError, EOFError, RuntimeError, zipfile.zlib.error) as error:  # type: ignore[attr-defined]
+    except (CalamineError, zipfile.BadZipFile, OSError, EOFError, RuntimeError, zlib.error) as error:
         raise unreadable(file, error) from None
-    return Grid(file, _head(sheet), lambda: _records(sheet))
+    return Grid(file, _head(file, sheet), lambda: _records(file, sheet))
 
 
 def _refuse_huge(file: File) -> None:
@@ -44,7 +45,8 @@ def _refuse_huge(file: File) -> None:
             if last := name.startswith("xl/worksheets/") and _LAST_CELL.search(archive.open(name).read(4096)):
                 columns = sum((letter - 64) * 26**place for place, letter in enumerate(last[1][::-1]))
                 if columns * int(last[2]) > MAX_CELLS:
-                    cause = f"a sheet reaches to {(last[1] + last[2]).decode()}, past the limit of {MAX_CELLS:,} cells"
+                    corner = (last[1] + last[2]).decode()
+                    cause = f"a sheet reaches to {corner}, past the limit of {MAX_CELLS:,} cells"
                     raise unusable(file.name, cause, remedy)
 
 
@@ -56,9 +58,9 @@ def _sheet(file: File, workbook: CalamineWorkbook) -> CalamineSheet:
             named = [names[wanted - (wanted > 0)]]
         if not named:
             raise unusable(file.name, f"there is no sheet {quoted(wanted)}", suggest(wanted, names))
-        return workbook.get_sheet_by_name(named[0])
+        return _open(workbook, named[0])
 
-    sheets = [workbook.get_sheet_by_name(name) for name in names]
+    sheets = [_open(workbook, name) for name in names]
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets[:1]
     if len(tables) > 1:
         tables = [sheet for sheet in tables if _has_label(file, sheet)] or tables
@@ -68,25 +70,29 @@ def _sheet(file: File, workbook: CalamineWorkbook) -> CalamineSheet:
     return tables[0]
 
 
+def _open(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _has_label(file: File, sheet: CalamineSheet) -> bool:
     try:
-        return file.label is not None and fold(file.label) in map(fold, layout.find(file, _head(sheet)).names)
+        return fold(str(file.label)) in map(fold, layout.find(file, _head(file, sheet)).names)
     except InputError:
         return False
 
 
-def _head(sheet: CalamineSheet) -> list[Record]:
-    return list(islice(_records(sheet), layout.HEAD_ROWS))
+def _head(file: File, sheet: CalamineSheet) -> list[Record]:
+    return list(islice(_records(file, sheet), layout.HEAD_ROWS))
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
+def _records(file: File, sheet: CalamineSheet) -> Iterator[Record]:
     for line, row in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
-        yield Record(line, [_text(cell) for cell in row])
+        yield Record(line, [_text(cell, file.options.decimal or ".") for cell in row])
 
 
-def _text(cell: object) -> str:
+def _text(cell: object, decimal: str) -> str:
     if type(cell) is not float:
         return str(cell)
     text = repr(cell).removesuffix(".0")
     # A stored number is never in doubt, so keep 1.234 from looking like a thousand and more.
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)

@@ -1,200 +1,179 @@
-"""What to try after a failure. It is computed, from training rows where there are any, and moves no verdict."""
+"""What to try after a failure. It is computed, from training rows where there are any."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import yaml
 
 from imbgate.gate.checks import Checker
 from imbgate.result import Advice, Check
 from imbgate.scored import Trial, goal_of, score_range, tally
+from imbgate.spec.model import TUNED, Spec
 from imbgate.stats import intervals
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.metrics import METRICS, TOLERANCE
 from imbgate.stats.tally import Tally, value_of
-from imbgate.stats.thresholds import best_threshold
+from imbgate.stats.thresholds import Goal, best_threshold
 from imbgate.text import count, figure, limit_figure
 
-TUNED = "tuned_threshold"
+_TUNE = {"threshold": {"objective": "floors"}}
 
 
 def advise(trial: Trial, judged: Tally, checks: list[Check], checker: Checker) -> Advice | None:
-    failed = [check for check in checks if check.passed is False]
-    kinds = {check.id.partition(".")[0] for check in failed}
-    adviser = _Adviser(trial, judged, checker)
-    if "leakage" in kinds:
+    failed = {check.id: check for check in checks if check.passed is False}
+    limits = [check for name, check in failed.items() if name.startswith(("floor.", "ceiling.", "baseline"))]
+    slices = [check for name, check in failed.items() if name.startswith("slice.")]
+    adviser = _Adviser(checker.spec, goal_of(checker.spec), trial, judged, checker.noun)
+    if "leakage" in failed:
         return Advice("leakage", "Mend the leak first: until then, every score here promises too much.")
-    if "evidence" in kinds:
+    if "evidence" in failed:
         return adviser.too_few()
-    if kinds & {"floor", "ceiling", "baseline"}:
-        limits = [check for check in failed if check.id.startswith(("floor.", "ceiling.", "baseline"))]
-        return adviser.wrong_class() or adviser.for_limits(all(check.uncertain for check in limits))
-    if "slice" in kinds:
-        return Advice(
-            "slice",
-            "The model meets its floors overall, but not in every slice. Look at the worst slice's rows and features, or collect more of them.",
-        )
-    return (
-        Advice(
-            "drop",
-            "The model meets its floors, but is worse than the base run's. Look at what changed in the model or its data.",
-        )
-        if kinds
-        else None
-    )
+    if limits:
+        return adviser.wrong_class() or adviser.for_limits(limits)
+    if any(check.value for check in slices):
+        message = "The model meets its floors overall, but not in every slice."
+        return Advice("slice", f"{message} Look at the worst slice's rows, or collect more of them.")
+    if slices:
+        return adviser.too_few("No slice could be judged, so try a coarser column. ")
+    if failed:
+        message = "The model meets its floors, but is worse than the base run's."
+        return Advice("drop", f"{message} Look at what changed in the model or its data.")
+    return None
 
 
 @dataclass(frozen=True)
 class _Adviser:
+    spec: Spec
+    goal: Goal
     trial: Trial
     judged: Tally
-    checker: Checker
+    noun: str
 
     def too_few(self, opening: str = "") -> Advice:
-        spec, positives = self.checker.spec, self.judged.confusion.positives
-        message = f"{opening}With {count(positives, self.checker.noun)} judged, there are too few to tell. "
-        split = spec.holdout
-        if spec.finished or not split or split.folds or split.time or split.column or split.test:
-            return Advice("too_few_positives", message + "Judge more rows.")
-        group = f", group: {_yaml(str(self.trial.roles.group))}" if split.group else ""
+        judged, split = count(self.judged.confusion.positives, self.noun), self.spec.holdout
+        message = f"{opening}With {judged} judged, there are too few to tell."
+        if self.spec.finished or not split or split.model_fields_set - {"test_size", "group"}:
+            return Advice("too_few_positives", f"{message} Judge more rows.")
+        folds = {"folds": 5} | split.model_dump(include={"group"}, exclude_none=True)
         return Advice(
-            "too_few_positives",
-            message + "Add rows, or let folds judge every row.",
-            f"split: {{folds: 5{group}}}",
+            "too_few_positives", f"{message} Add rows, or let folds judge them all.", self._lines(split=folds)
         )
 
     def wrong_class(self) -> Advice | None:
         """Scores are never flipped, but a failure says when they look mistaken."""
-        spec, scored = self.checker.spec, self.trial.methods[self.checker.spec.gated]
-        if not spec.finished or not self.judged.curve:
+        scored = self.trial.methods[self.spec.gated]
+        if not self.spec.finished or not self.judged.curve:
             return None
-        auc = intervals.estimate(self.judged, "roc_auc", spec.seed)
+        auc = intervals.estimate(self.judged, "roc_auc", self.spec.seed)
         low, high = score_range(scored.rows)
-        remedy = f"Give the score of being a {self.checker.noun}."
         if scored.scale == "probability" and 0.5 <= low < high and (auc.value or 0) < 0.7:
-            return Advice(
-                "wrong_class",
-                f"No score is under 0.5, so these look like confidence in the predicted class, or the other class's scores. {remedy}",
-            )
-        if auc.high is not None and auc.high < 0.5:
-            return Advice(
-                "wrong_class",
-                f"The scores rank the classes backwards (ROC AUC {figure(auc.value)}), so they look like those of the other class. {remedy}",
-            )
-        return None
+            sign = "No score is under 0.5, so they look like confidence in the predicted class"
+        elif auc.high is not None and auc.high < 0.5:
+            sign = f"The scores rank the classes backwards (ROC AUC {figure(auc.value)}), as the other class's would"
+        else:
+            return None
+        return Advice("wrong_class", f"{sign}. Give the score of being a {self.noun}.")
 
-    def _evidence(self, method: str) -> Tally | None:
-        scored = self.trial.training(method)
-        return scored and tally(scored, self.checker.spec)
-
-    def _reachable(self, found: Tally) -> bool:
-        """Whether some threshold passes. Limits that no threshold moves must hold as they are."""
-        goal = goal_of(self.checker.spec)
-        fixed = all(
-            limit.allows(found.value(limit.metric)) for limit in goal.limits if limit not in goal.movable
-        )
-        return fixed and found.curve is not None and bool(goal.met(found.sweep()).any())
-
-    def _passes(self, found: Tally) -> bool:
-        goal = goal_of(self.checker.spec)
-        return bool(goal.met(found.counts)) and all(
-            limit.allows(found.value(limit.metric)) for limit in goal.limits
-        )
-
-    def for_limits(self, all_uncertain: bool) -> Advice:
-        spec = self.checker.spec
-        training = self._evidence(spec.gated)
+    def for_limits(self, failed: list[Check]) -> Advice:
+        gated = self.spec.gated
+        if self._passes(self.judged):
+            return self.too_few("The values meet the limits, but their confidence bounds do not. ")
+        training = self._on_training_rows(gated)
         found, rows = training or self.judged, "training rows" if training else "judged rows"
         if self._passes(found):
-            opening = f"On the {rows} the model meets the limits. "
-            if all_uncertain or not training:
+            opening = "On the training rows the model meets the limits. "
+            if all(check.uncertain for check in failed):
                 return self.too_few(opening)
-            return Advice(
-                "shift",
-                opening
-                + "On the test rows it misses them by more than chance, so look at how the two differ.",
-            )
+            return Advice("shift", f"{opening}On the test rows it is far off, so look at how the two differ.")
         if not found.curve:
-            return Advice(
-                "improve_model",
-                "Decisions leave no threshold to move. Gate the model's scores to see whether another threshold would pass.",
-                "predictions: {score: COLUMN}",
+            message = (
+                "Decisions leave no threshold to move. Gate the model's scores, to see if another would pass."
             )
-        if self._reachable(found):
+            return Advice("improve_model", message, self._lines(predictions={"score": "COLUMN"}))
+        if self._reachable(found) and (self.spec.finished or gated in ("naive", TUNED)):
             return self._threshold(found, rows)
-        for method in self.trial.methods if training and not spec.finished else ():
-            other = self._evidence(method) if method != spec.gated else None
-            if other and (self._passes(other) or (method == TUNED and self._reachable(other))):
-                message = (
-                    f"On the training rows, {method} meets the limits, and no threshold on {spec.gated} does."
-                )
-                return Advice("method", message, f"gate: {{method: {method}}}")
-        return Advice(
-            "improve_model",
-            f"No threshold meets the limits on the {rows}, so the model or its features must improve. {self._best(found)}",
-        )
+        for method in self.trial.methods if training else ():
+            other = None if method == gated else self._on_training_rows(method)
+            if other and self._passes(other):
+                message = f"On the training rows, {method} meets the limits, and {gated} does not."
+                return Advice("method", message, self._lines(gate=self._gate(method)))
+        if self._reachable(found):
+            message = f"Another threshold on {gated} would meet the limits on the {rows}."
+            return Advice(
+                "threshold", f"{message} Build both into your own model, and gate that as a factory."
+            )
+        message = f"No threshold meets the limits on the {rows}, so the model or its features must improve."
+        return Advice("improve_model", f"{message} {self._best(found)}")
+
+    def _on_training_rows(self, method: str) -> Tally | None:
+        scored = self.trial.training(method)
+        return tally(scored, self.spec) if scored else None
+
+    def _passes(self, found: Tally) -> bool:
+        return bool(self.goal.met(found.counts)) and self._stuck(found) is None
+
+    def _reachable(self, found: Tally) -> bool:
+        return self._stuck(found) is None and bool(self.goal.met(found.sweep()).any())
+
+    def _stuck(self, found: Tally) -> str | None:
+        """A metric that misses its limit, and that no threshold moves."""
+        fixed = [limit for limit in self.goal.limits if limit not in self.goal.movable]
+        return next((limit.metric for limit in fixed if not limit.allows(found.value(limit.metric))), None)
 
     def _threshold(self, found: Tally, rows: str) -> Advice:
-        spec, goal = self.checker.spec, goal_of(self.checker.spec)
         assert found.curve
-        sweep = found.sweep()
-        met = goal.met(sweep)
-        at = int(
-            np.searchsorted(
-                found.curve.cuts, best_threshold(found, "floors", goal, self.judged.confusion.rows)
-            )
+        spec, sweep = self.spec, found.sweep()
+        met, best = (
+            self.goal.met(sweep),
+            best_threshold(found, "floors", self.goal, self.judged.confusion.rows),
         )
+        at = int(np.searchsorted(found.curve.cuts, best))
         at = at if met[at] else int(np.flatnonzero(met)[-1])
-        threshold = float(found.curve.cuts[at])
-        scores = f"recall {figure(value_of('recall', sweep)[at])} and precision {figure(value_of('precision', sweep)[at])}"
-        message = f"Another threshold would meet the limits: on the {rows}, {threshold:.4g} gives {scores}. "
-        if not spec.finished:
-            if spec.gated not in ("naive", TUNED):
-                other = self._evidence("naive")
-                if not (other and self._reachable(other)):
-                    return Advice(
-                        "threshold",
-                        message
-                        + f"Build {spec.gated} and that threshold into your own model, and gate it as a factory.",
-                    )
-            lines = [f"methods: [{', '.join([*spec.methods, TUNED])}]"] * (TUNED not in spec.methods)
-            lines += ["threshold: {objective: floors}"] + [f"gate: {{method: {TUNED}}}"] * bool(
-                spec.gate.method or lines
-            )
-            return Advice(
-                "threshold", message + "Gate a tuned threshold, and ship the model with it.", "\n".join(lines)
-            )
-        if rows == "training rows":
-            return Advice(
-                "threshold",
-                message + "Tune it there, and ship the model with it.",
-                "threshold: {objective: floors}",
-            )
-        message += "That was read off the rows being judged, so it flatters the model. "
-        if spec.predictions:
-            return Advice(
-                "threshold",
-                message + "Tune on some rows and judge the rest.",
-                "split: {test_size: 0.5}\nthreshold: {objective: floors}",
-            )
-        return Advice(
-            "threshold",
-            message + "Confirm it on fresh rows, and ship the model with it.",
-            f"threshold: {threshold!r}",
+        recall, precision = (figure(value_of(metric, sweep)[at]) for metric in ("recall", "precision"))
+        message = (
+            f"Another threshold would meet the limits: on the {rows}, "
+            f"{found.curve.cuts[at]:.4g} gives recall {recall} and precision {precision}."
         )
+        keys: dict[str, Any] = dict(_TUNE)
+        remedy = "Gate a tuned threshold, and ship the model with it."
+        if not spec.finished and TUNED not in spec.methods:
+            keys |= {"methods": [*spec.methods, TUNED], "gate": self._gate(TUNED)}
+        elif not spec.finished and spec.gate.method not in (None, TUNED):
+            keys |= {"gate": self._gate(TUNED)}
+        elif spec.finished and rows == "judged rows":
+            remedy = "That was read off the rows being judged, so it flatters the model. "
+            if spec.predictions and not spec.holdout:
+                remedy, keys = (
+                    f"{remedy}Tune on some rows and judge the rest.",
+                    {"split": {"test_size": 0.5}} | keys,
+                )
+            else:
+                remedy, keys = (
+                    f"{remedy}Confirm it on fresh rows.",
+                    {"threshold": float(found.curve.cuts[at])},
+                )
+        return Advice("threshold", f"{message} {remedy}", self._lines(**keys))
 
     def _best(self, found: Tally) -> str:
-        spec, goal, sweep = self.checker.spec, goal_of(self.checker.spec), found.sweep()
-        for limit in goal.limits:
-            if limit not in goal.movable and not limit.allows(value := found.value(limit.metric)):
-                return f"Its {METRICS[limit.metric].title} is {figure(None if np.isnan(value) else value, limit.value)} at every threshold."
-        floor = spec.floors.get("recall", 0)
-        enough = value_of("recall", sweep) >= floor - 1e-12
-        f1, precision = (np.nanmax(value_of(metric, sweep)[enough]) for metric in ("f1", "precision"))
-        if floor:
-            return f"With recall of {limit_figure(floor)} or more, the best it reaches is F1 {figure(f1)} and precision {figure(precision)}."
-        return f"The best F1 that it reaches is {figure(f1)}."
+        if stuck := self._stuck(found):
+            value = intervals.estimate(found, stuck, self.spec.seed).value
+            return f"Its {METRICS[stuck].title} is {figure(value)} at every threshold."
+        floor, sweep = self.spec.floors.get("recall", 0), found.sweep()
+        enough = value_of("recall", sweep) >= floor - TOLERANCE
+        f1, precision = (figure(np.nanmax(value_of(metric, sweep)[enough])) for metric in ("f1", "precision"))
+        if not floor:
+            return f"The best F1 that it reaches is {f1}."
+        return f"With recall of {limit_figure(floor)} or more, the best it reaches is F1 {f1} and precision {precision}."
 
+    def _gate(self, method: str) -> dict[str, Any]:
+        """The whole section, so that pasting it over the old one loses no setting."""
+        return self.spec.gate.model_dump(exclude_unset=True) | {"method": method}
 
-def _yaml(name: str) -> str:
-    import json
+    def _lines(self, **keys: Any) -> str:
+        def line(key: str) -> str:
+            text = yaml.safe_dump(
+                [keys[key]], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
+            )
+            return f"# in place of the old {key}:\n" * self.spec.has(key) + f"{key}: {text.strip()[1:-1]}"
 
-    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+        return "\n".join(map(line, keys))

@@ -61,7 +61,8 @@ class Checker:
         uncertain = estimate.low < limit.value < estimate.high
         if uncertain:
             reach = value - estimate.low if value > limit.value else estimate.high - value
-            message += f". The interval straddles the {limit.kind}; {self._to_settle(tally, reach, abs(value - limit.value))}"
+            settle = self._to_settle(tally, reach, abs(value - limit.value))
+            message += f". The interval straddles the {limit.kind}; {settle}"
         return replace(check, passed=passed, message=message, bound=bound, uncertain=uncertain)
 
     def _counts(self, metric: str, tally: Tally) -> str:
@@ -88,28 +89,26 @@ class Checker:
         baseline, margin = float(baseline_accuracy(counts)), goal.baseline_margin
         way = max(map(float, progress(counts)))
         way = 0.0 if isnan(way) else way
-        accuracy = f"accuracy {figure(tally.value('accuracy'))}"
-        covered = f"covers {figure(way, margin)} of the way from there to a perfect score"
+        accuracy, level = figure(tally.value("accuracy")), figure(baseline)
+        covered = (
+            f"by plain or per-class accuracy it covers {figure(way, margin)} of the way "
+            f"to a perfect score, and needs {limit_figure(margin)}"
+        )
         passed, key = bool(goal.beats_baseline(counts)), "baseline_margin"
         if not passed:
-            message = f"{accuracy} is no real gain on the baseline {figure(baseline)}: by plain or per-class accuracy, the model {covered}, and needs {limit_figure(margin)}"
+            message = f"the model's accuracy {accuracy} is no real gain on the baseline {level}: {covered}"
         elif not goal.outside_band(counts):
             passed, key = False, "accuracy_margin"
-            message = f"{accuracy} is within {limit_figure(goal.accuracy_margin or 0)} of the baseline {figure(baseline)}"
+            band = limit_figure(goal.accuracy_margin or 0)
+            message = f"accuracy {accuracy} is within {band} of the baseline {level}"
         else:
-            message = f"the model beats the baseline of always giving one answer: by plain or per-class accuracy, it {covered}, and needs {limit_figure(margin)} ({accuracy}, baseline {figure(baseline)})"
+            message = f"the model is clear of the baseline: {covered} (accuracy {accuracy}, baseline {level})"
         line = self.spec.at("gate", key).line or self.spec.at("floors").line
         return Check("baseline", passed, message, Estimate(way), margin, line=line)
 
     def _evidence(self, tally: Tally) -> Check:
         positives, needed = tally.confusion.positives, self.spec.gate.min_positives
         message = f"{count(positives, self.noun)} judged, and a verdict needs {needed:,}"
-        if positives < needed:
-            message += (
-                ": add rows, or judge every row with `split: {folds: 5}`"
-                if not self.spec.finished
-                else ": add rows"
-            )
         line = self.spec.at("gate", "min_positives").line or self.spec.at("dataset").line
         return Check("evidence", positives >= needed, message, line=line)
 

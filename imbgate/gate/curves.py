@@ -147,7 +147,9 @@ def curves(tally: Tally) -> Curves:
         np.r_[0, np.c_[before_rate, rate].ravel(), 1], np.r_[0, np.c_[before_recall, recall].ravel(), 1]
     )
     steps = Line(np.c_[before_recall, recall].ravel(), np.repeat(curve.precision[at], 2))
-    return Curves(_thinned(roc), _thinned(steps), tally.calibration and _reliability(tally.calibration))
+    return Curves(
+        _thinned(roc), _thinned(steps), _reliability(tally.calibration) if tally.calibration else None
+    )
 
 
 def _thinned(line: Line) -> Line:

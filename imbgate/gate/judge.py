@@ -11,9 +11,11 @@ from imbgate.gate import base as bases
 from imbgate.gate import curves, leakage, plane, single_features, slices
 from imbgate.gate.advice import advise
 from imbgate.gate.checks import Checker, all_pass
+from imbgate.gate.settings import settings_of
 from imbgate.result import FORMAT, Judged, Method, Result, Top
 from imbgate.scored import Scored, Trial, goal_of, tally
-from imbgate.spec.model import Spec
+from imbgate.spec.model import TUNED, Spec
+from imbgate.stats.metrics import Counts
 from imbgate.stats.tally import Tally
 from imbgate.stats.thresholds import baseline_accuracy
 from imbgate.text import listing, percent, positive_noun, quoted
@@ -53,16 +55,12 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
             methods = {name: replace(method, would_pass=False) for name, method in methods.items()}
 
     split = splits.describe(spec, roles)
-    settings, trace = bases.settings_of(spec, roles.slices, split), bases.trace(scored, roles.features)
-    comparison = (
-        None
-        if base is None
-        else bases.compare(base, metrics, trace, settings, gated.design_effects.get("recall", 1))
-    )
-    checks += bases.drop_checks(spec, comparison)
+    settings, trace = settings_of(spec, roles.slices, split), bases.trace(scored, roles.features)
+    comparison = None if base is None else bases.compare(base, gated, trace, settings)
+    checks += [bases.drop_check(metric, spec, comparison) for metric in spec.gate.max_drop]
     sliced = {}
-    for name, written in roles.slices.items():
-        sliced[name], own = slices.judge(name, written, scored, checker, roles.group)
+    for name in roles.slices:
+        sliced[name], own = slices.judge(name, trial, checker)
         checks += own
     passed = all_pass(checks)
     methods[spec.gated] = replace(methods[spec.gated], would_pass=passed)
@@ -92,16 +90,11 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
         label=roles.label,
         model=_model(spec, trial),
         split=split,
-        threshold_is_chosen=spec.gated == "tuned_threshold"
-        or (spec.finished and (spec.has("threshold") or spec.tunes)),
+        threshold_is_chosen=spec.gated == TUNED or (spec.finished and (spec.has("threshold") or spec.tunes)),
         skipped=trial.skipped,
         left_out=roles.left_out,
         strongest_features=dict(list(strength.items())[:_STRONGEST]),
-        trivial_costs=spec.costs
-        and {
-            "flag_nothing": float(counts.miss * counts.positives / counts.rows),
-            "flag_everything": float(counts.false_alarm * counts.negatives / counts.rows),
-        },
+        trivial_costs=_trivial_costs(counts) if spec.costs else None,
         slices=sliced,
         base=comparison,
         advice=advise(trial, gated, checks, checker),
@@ -129,6 +122,13 @@ def _method(name: str, scored: Scored, counted: Tally, checker: Checker) -> Meth
     )
 
 
+def _trivial_costs(counts: Counts) -> dict[str, float]:
+    return {
+        "flag_nothing": float(counts.miss * counts.positives / counts.rows),
+        "flag_everything": float(counts.false_alarm * counts.negatives / counts.rows),
+    }
+
+
 def _calibration(name: str, counted: Tally) -> str | None:
     """Why the scores cannot be read as probabilities, if they cannot."""
     if not counted.calibration:
@@ -142,7 +142,8 @@ def _calibration(name: str, counted: Tally) -> str | None:
     if not off and name not in _REBALANCING:
         return None
     cause = "after rebalancing, " if name in _REBALANCING else ""
-    return f"{cause}its scores cannot be read as probabilities: they average {percent(promised / rows)}, and {percent(seen / rows)} of the rows are positive"
+    evidence = f"they average {percent(promised / rows)}, and {percent(seen / rows)} of the rows are positive"
+    return f"{cause}its scores cannot be read as probabilities: {evidence}"
 
 
 def _notes(trial: Trial, spec: Spec) -> list[str]:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from imbgate.arrays import Bools, Hashes, Ints
+from imbgate.arrays import Bools, Floats, Hashes, Ints
+from imbgate.data.roles import useless
 from imbgate.data.splits import TRAINING
 from imbgate.data.table import hashes
 from imbgate.gate.checks import Checker, all_pass
@@ -62,6 +63,10 @@ def _elsewhere(prints: Hashes, folds: Ints, known: Hashes, known_folds: Ints) ->
 
 def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     features, spec = trial.roles.features, checker.spec
+    if spec.features or spec.model.file:
+        # An identifier among the features would make every copy look new.
+        table = trial.everything.map(lambda rows: rows.table).first()
+        features = [name for name in features if not useless(name, table[name], unnamed=False)] or features
     clean = "no feature reproduces the label, and "
 
     def prints_of(side: bool) -> tuple[Hashes, Ints]:
@@ -75,7 +80,7 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     rare, rare_folds = prints_of(True)
     prints, folds = rare[rare_folds != TRAINING], rare_folds[rare_folds != TRAINING]
     twinned = _elsewhere(prints, folds, rare, rare_folds)
-    seen = f"{twinned.sum():,} of {count(len(prints), checker.noun)} judged have a twin of their class among the training rows"
+    seen = f"{twinned.sum():,} of {count(len(prints), checker.noun)} judged have a twin in training"
     if twinned.sum() < _FEWEST_TWINS:
         return Check(
             "leakage",
@@ -103,7 +108,7 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
         outcome = f"only {count(left.confusion.positives, checker.noun)} would be left without them"
     elif passed_so_far and not all_pass(checker.core(left, checker.estimates(left))):
         c = left.confusion
-        outcome = f"without them the gate fails, with {c.tp:,} of {c.positives:,} caught and {count(c.fp, 'false alarm')}"
+        outcome = f"without them the gate fails, with {c.tp:,} of {c.positives:,} caught"
     else:
         return Check("leakage", True, f"{clean}although {seen}, the verdict is the same without them")
     remedy = (
@@ -112,7 +117,7 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     return Check("leakage", False, f"{seen}, and {outcome}. {remedy}")
 
 
-def _clearly_better(twinned: Bools, scores: np.ndarray) -> bool:
+def _clearly_better(twinned: Bools, scores: Floats) -> bool:
     if twinned.all():
         return True
     with_twin, without = int(twinned.sum()), int((~twinned).sum())

@@ -74,11 +74,9 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
         grid = Line(*(np.union1d(lines, values[extra]) for lines, values in zip(grid, points, strict=True)))
         surfaces = margins(grid, _typical(rows, hold))
 
-    caption = [
-        "Every judged row is drawn."
-        if len(rows) == totals.sum()
-        else f"The plot shows {rows.positive.sum():,} of {count(totals[1], noun)} and {(~rows.positive).sum():,} of {count(totals[0], 'other row')}; the counts use all."
-    ]
+    rare, others = np.bincount(~rows.positive)
+    some = f"The plot shows {rare:,} of {count(totals[1], noun)} and {others:,} of {count(totals[0], 'other row')}."
+    caption = ["Every judged row is drawn." if len(rows) == totals.sum() else some]
     if len(trial.methods[spec.gated].thresholds) > 1:
         caption.append("The rows and the models are those of the first fold.")
     if not _inside(grid, points).all():
@@ -86,8 +84,8 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
     if len(features) > 2:
         caption.append(
             f"This is a slice through the model over {quoted(names[0])} and {quoted(names[1])}, with "
-            f"{count(len(features) - 2, 'more feature')} held {_HOLDS[hold].format(noun=noun)}. Each mark shows what the "
-            "model did with the whole row, so it can lie on the other side of the line."
+            f"{count(len(features) - 2, 'more feature')} held {_HOLDS[hold].format(noun=noun)}. Each mark "
+            "shows what the model did with the whole row, so it can lie on the other side of the line."
         )
     drawn = {method: Surface(surfaces[method], flagged[method]) for method in surfaces}
     return Plane((names[0], names[1]), grid, points, rows.positive, drawn, " ".join(caption))
@@ -119,22 +117,18 @@ def _typical(rows: Rows, hold: float) -> dict[str, Column]:
     for name in rows.table.columns:
         column = rows.table[name]
         if isinstance(column, Text):
-            held[name] = Text(
-                np.bincount(column.codes[rows.positive == (hold >= 0.5)]).argmax(keepdims=True), column.levels
+            commonest = np.bincount(column.codes[rows.positive == (hold >= 0.5)]).argmax()
+            held[name] = Text(np.array([commonest]), column.levels)
+        elif (known := ~np.isnan(column)).any():
+            sides = (
+                column[known & side] if (known & side).any() else column[known]
+                for side in (~rows.positive, rows.positive)
             )
-            continue
-        known = [np.sort(column[side & ~np.isnan(column)]) for side in (~rows.positive, rows.positive)]
-        values = np.concatenate(known)
-        other, rare = (
-            side[len(side) // 2] if len(side) else np.nan
-            for side in (known[0] if len(known[0]) else values, known[1] if len(known[1]) else values)
-        )
-        # The nearest value that occurs, so that a count or a code stays one.
-        held[name] = (
-            values[np.abs(values - (other + hold * (rare - other))).argmin(keepdims=True)]
-            if len(values)
-            else np.array([np.nan])
-        )
+            other, rare = (np.sort(values)[len(values) // 2] for values in sides)
+            # The nearest value that occurs, so that a count or a code stays one.
+            held[name] = column[[np.nanargmin(np.abs(column - (other + hold * (rare - other))))]]
+        else:
+            held[name] = column[:1]
     return held
 
 
@@ -149,14 +143,14 @@ def _margin(output: Output, trial: Trial, method: str) -> Floats:
         both = np.r_[scores, threshold].clip(1e-12, 1 - 1e-12)
         odds = np.log(both / (1 - both))
         scores, threshold = odds[:-1], odds[-1]
-    return np.maximum(np.abs(scores - threshold), 1e-9) * np.where(output.flagged, 1, -1)
+    # Trees jump, and their scores often equal the threshold. Neither may pull the line onto a grid point.
+    distance = np.abs(scores - threshold)
+    return np.where(distance < 1e-9, 1, distance.clip(max=4)) * np.where(output.flagged, 1, -1)
 
 
 def _inside(grid: Line, points: Line) -> Bools:
-    return np.all(
-        [(lines[0] <= values) & (values <= lines[-1]) for lines, values in zip(grid, points, strict=True)],
-        axis=0,
-    )  # type: ignore[no-any-return]
+    (x, y), (xs, ys) = points, grid
+    return (xs[0] <= x) & (x <= xs[-1]) & (ys[0] <= y) & (y <= ys[-1])
 
 
 def _corners_against(grid: Line, margin: Floats, points: Line, flagged: Bools) -> Ints:

@@ -9,7 +9,8 @@ import numpy as np
 
 from imbgate.arrays import Bools, Floats, Ints
 from imbgate.data.splits import TRAINING
-from imbgate.data.table import Column, Text
+from imbgate.data.table import Column, Table, Text
+from imbgate.errors import ModelError
 from imbgate.gate.sample import thin
 from imbgate.result import Confusion
 from imbgate.scored import Rows, Trial
@@ -36,13 +37,14 @@ class Rule:
     @classmethod
     def learn(cls, column: Column, positive: Bools, weights: Floats) -> Rule:
         if isinstance(column, Text):
-            names = column.folded().levels
+            # Categories seen once stand for those not seen at all, as with a reference that only frauds have.
+            names = [name for name, rows in column.folded().counts().items() if rows > 1]
             rule = cls(
                 np.empty(0), {name: index for index, name in enumerate(names)}, np.zeros(len(names) + 1)
             )
         else:
-            knots = np.unique(np.concatenate([_knots(column[side]) for side in (positive, ~positive)]))
-            rule = cls(knots[:-1] / 2 + knots[1:] / 2, {}, np.zeros(len(knots) + 2))
+            edges = _edges(np.concatenate([_knots(column[side]) for side in (positive, ~positive)]))
+            rule = cls(edges, {}, np.zeros(len(edges) + 2))
         cells = rule._cells(column)
         caught, rows = (np.bincount(cells, weights * kept, len(rule.shares)) for kept in (positive, 1))
         rule.shares[:] = caught / np.maximum(rows, 1e-9)
@@ -66,6 +68,14 @@ class Rule:
 def _knots(values: Floats) -> Floats:
     values = np.sort(values[~np.isnan(values)])
     return values[np.linspace(0, len(values) - 1, min(len(values), _KNOTS)).astype(np.intp)]
+
+
+def _edges(knots: Floats) -> Floats:
+    """Midway between the knots, but hard against a value that many rows share, such as a refund of 0."""
+    values, times = np.unique(knots, return_counts=True)
+    shared = np.diff((times >= max(len(knots) / 20, 3)).astype(np.int8))
+    low, high = values[:-1], values[1:]
+    return np.select([shared < 0, shared > 0], [low, np.nextafter(high, -np.inf)], low / 2 + high / 2)
 
 
 class Findings(NamedTuple):
@@ -112,17 +122,32 @@ def examine(trial: Trial) -> Findings:
             ):
                 suspects[name] = rule
 
-    reproducing = {}
-    for name, rule in suspects.items():
-        found = Confusion(*trial.everything.total(_counter(name, rule)).tolist())
-        if found.tp and found.tp >= REPRODUCES * max(found.positives, found.tp + found.fp):
-            reproducing[name] = found
+    counted = {name: _try_on_all(trial, name, rule) for name, rule in suspects.items()}
+    reproducing = {
+        name: found
+        for name, found in counted.items()
+        if found.tp >= REPRODUCES * max(found.positives, found.tp + found.fp, 1)
+        and _is_used(name, sample, trial)
+    }
     return Findings(dict(sorted(strength.items(), key=lambda item: -item[1])), reproducing)
 
 
-def _counter(name: str, rule: Rule):  # type: ignore[no-untyped-def]
+def _try_on_all(trial: Trial, name: str, rule: Rule) -> Confusion:
     def count(batch: Rows) -> Ints:
         rows = batch.where(_tried(batch))
         return np.bincount(~rows.positive + 2 * (rule.scores(rows.table[name]) <= 0.5), minlength=4)
 
-    return count
+    return Confusion(*trial.everything.total(count).tolist())
+
+
+def _is_used(name: str, sample: Rows, trial: Trial) -> bool:
+    """A pipeline may be handed a column and drop it. Then swapping it between the classes moves no score."""
+    assert trial.predict
+    rare, others = (np.flatnonzero(side)[:500] for side in (sample.positive, ~sample.positive))
+    table = sample.table.take(np.r_[rare, others]).copy()
+    swapped = Table(table.columns | {name: table[name][np.roll(np.arange(len(table)), len(rare))]})
+    try:
+        before, after = trial.predict(table), trial.predict(swapped)
+    except ModelError:
+        return True
+    return any((before[method].scores != after[method].scores).any() for method in before)

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from imbgate.arrays import Floats, Ints
-from imbgate.data.table import Column, Text
-from imbgate.errors import unusable
+from imbgate.data.table import Table
+from imbgate.errors import Place, unusable
 from imbgate.gate.checks import Checker
-from imbgate.result import Check, Slice
-from imbgate.scored import Rows, Scored, gather, tally_each
+from imbgate.result import Check, Estimate, Slice
+from imbgate.scored import Rows, Scored, Trial, gather, tally_each
 from imbgate.stats.metrics import Limit
+from imbgate.stats.tally import Tally
 from imbgate.text import count, fold, quoted
 
 MAX_VALUES = 500
@@ -21,116 +23,111 @@ BLANK = "(blank)"
 
 _FEW_NUMBERS = 12  # a numeric column with more values is cut into ranges
 _MOST_RANGES = 5
+_DAY = 86_400
 
-Division = tuple[list[str], Callable[[Column], Ints]]
+
+class Division(NamedTuple):
+    values: list[str]
+    places: Callable[[Table], Ints]  # each row's index into the values
 
 
-def judge(
-    name: str, written: str | int, scored: Scored, checker: Checker, group: str | None
-) -> tuple[list[Slice], list[Check]]:
-    spec = checker.spec
-    values, place_of = _division(name, written, scored, checker)
+def judge(name: str, trial: Trial, checker: Checker) -> tuple[list[Slice], list[Check]]:
+    spec, written = checker.spec, trial.roles.slices[name]
+    scored, needed, place = trial.methods[spec.gated], spec.gate.min_positives, spec.at("slices", written)
+    if scored.rows.map(lambda rows: rows.table.is_text(name)).first():
+        values, places_of = _by_text(name, scored, place)
+    else:
+        values, places_of = _by_number(name, scored, needed, name in trial.roles.dated)
 
     def divide(rows: Rows) -> list[Rows]:
-        places = place_of(rows.table[name]).astype(np.int16)
+        places = places_of(rows.table).astype(np.int16)
         ends = np.cumsum(np.bincount(places, minlength=len(values)))
         return [rows.take(part) for part in np.split(np.argsort(places, kind="stable"), ends[:-1])]
 
+    def check(value: str, limit: Limit, tally: Tally, estimate: Estimate) -> Check:
+        found = checker.limit(limit, tally, estimate, ("slices", written, "floors"))
+        if (positives := tally.confusion.positives) < needed:
+            reason = f"{count(positives, checker.noun)}, and a verdict needs {needed}"
+            found = Check("", None, f"{limit.metric} was not judged: {reason}", line=found.line)
+        message = f"where {quoted(name)} is {quoted(value)}, {found.message}"
+        return replace(found, id=f"slice.{name}={value}.{limit.metric}", message=message)
+
     floors = [Limit(metric, value, is_floor=True) for metric, value in spec.slices[written].floors.items()]
     slices, checks = [], []
-    for value, tally in zip(values, tally_each(scored, divide, spec, group), strict=True):
-        if not tally.confusion.rows:
-            continue
-        estimates, positives = checker.estimates(tally), tally.confusion.positives
-        judged, own = positives >= spec.gate.min_positives, []
-        for limit in floors:
-            check = checker.limit(limit, tally, estimates[limit.metric], ("slices", written, "floors"))
-            if not judged:
-                reason = f"{limit.metric} was not judged: {count(positives, checker.noun)}, and a verdict needs {spec.gate.min_positives}"
-                check = Check(check.id, None, reason, line=check.line)
-            own.append(
-                replace(
-                    check,
-                    id=f"slice.{name}={value}.{limit.metric}",
-                    message=f"where {quoted(name)} is {quoted(value)}, {check.message}",
-                )
-            )
-        passed = all(check.passed for check in own) if judged and floors else None
-        slices.append(Slice(value, passed, judged, tally.confusion, estimates))
-        checks += own
+    for value, tally in zip(values, tally_each(scored, divide, spec, trial.roles.group), strict=True):
+        if tally.confusion.rows:
+            estimates, judged = checker.estimates(tally), tally.confusion.positives >= needed
+            own = [check(value, limit, tally, estimates[limit.metric]) for limit in floors]
+            passed = all(each.passed for each in own) if judged and floors else None
+            slices.append(Slice(value, passed, judged, tally.confusion, estimates))
+            checks += own
     if floors and not any(found.judged for found in slices):
-        message = f"no value of {quoted(name)} has the {count(spec.gate.min_positives, checker.noun)} that a verdict needs, so its floors checked nothing"
-        checks.append(Check(f"slice.{name}", False, message, line=spec.at("slices", written).line))
+        message = (
+            f"no value of {quoted(name)} has {count(needed, checker.noun)}, so its floors checked nothing"
+        )
+        checks.append(Check(f"slice.{name}", False, message, line=place.line))
 
     metric = floors[0].metric if floors else "recall"
-    slices.sort(
-        key=lambda found: (
-            not found.judged,
-            found.passed is not False,
-            found.metrics[metric].value or 0,
-            found.value,
-        )
-    )
+    slices.sort(key=lambda s: (not s.judged, s.passed is not False, s.metrics[metric].value or 0, s.value))
     return slices, checks
 
 
-def _division(name: str, written: str | int, scored: Scored, checker: Checker) -> Division:
-    """The names of a column's slices, and the way to find each row's."""
-    spec = checker.spec
-
-    def distinct(rows: Rows) -> Counter[str] | Floats:
-        column = rows.table[name]
-        if isinstance(column, Text):
-            counts = column.counts()
-            if len(counts) > 10 * MAX_VALUES:
-                raise too_many
-            return counts
-        return np.unique(column[~np.isnan(column)])[: _FEW_NUMBERS + 1]
-
-    too_many = unusable(
-        spec.at("slices", written),
-        f"{quoted(name)} has over {MAX_VALUES} values to slice by",
-        "Slice by a coarser column.",
-    )
-    found = scored.rows.collect(distinct)
-    if isinstance(found[0], Counter):
+def _by_text(name: str, scored: Scored, place: Place) -> Division:
+    def spellings_of(counts: Counter[str]) -> dict[str, str]:
         spellings: dict[str, str] = {}
-        for level, _ in sorted(sum(found, Counter()).items(), key=lambda item: (-item[1], item[0])):  # type: ignore[arg-type]
+        for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
             spellings.setdefault(fold(level), level or BLANK)
-        if len(spellings) > MAX_VALUES:
-            raise too_many
-        places = {key: index for index, key in enumerate(spellings)}
+            if len(spellings) > MAX_VALUES:
+                cause = f"{quoted(name)} has over {MAX_VALUES} values to slice by"
+                raise unusable(place, cause, "Slice by a coarser column.")
+        return spellings
 
-        def by_text(column: Column) -> Ints:
-            assert isinstance(column, Text)
-            return np.array([places.get(fold(level), 0) for level in column.levels], dtype=np.intp).take(
-                column.codes
-            )
+    def counted(rows: Rows) -> Counter[str]:
+        spellings_of(
+            counts := rows.table.text(name).counts()
+        )  # refuses at the first batch that shows too many
+        return counts
 
-        return list(spellings.values()), by_text
+    spellings = spellings_of(scored.rows.total(counted))
+    index = {key: number for number, key in enumerate(spellings)}
 
-    numbers = np.unique(np.concatenate(found))  # type: ignore[arg-type]
-    if len(numbers) <= _FEW_NUMBERS:
-        edges, names = numbers[1:], [f"{number:.12g}" for number in numbers]
-    else:
-        rare = gather(scored.rows.map(Rows.rare), [name])[0].table.numbers(name)
-        edges = _range_edges(rare[~np.isnan(rare)], spec.gate.min_positives)
-        shown = [f"{edge:.12g}" for edge in edges]
-        names = (
-            [
-                f"under {shown[0]}",
-                *(f"{low} to under {high}" for low, high in pairwise(shown)),
-                f"{shown[-1]} or more",
-            ]
-            if shown
-            else ["any number"]
+    def places(table: Table) -> Ints:
+        column = table.text(name)
+        return np.array([index.get(fold(level), 0) for level in column.levels], dtype=np.intp).take(
+            column.codes
         )
 
-    def by_number(column: Column) -> Ints:
-        assert not isinstance(column, Text)
-        return np.where(np.isnan(column), len(names), np.searchsorted(edges, column, "right"))
+    return Division(list(spellings.values()), places)
 
-    return [*names, BLANK], by_number
+
+def _by_number(name: str, scored: Scored, min_positives: int, dated: bool) -> Division:
+    def known(values: Floats) -> Floats:
+        return values[np.isfinite(values)]
+
+    def shown(number: float) -> str:
+        return (
+            str(np.datetime_as_string(np.datetime64(int(number), "s"), "auto")) if dated else f"{number:.12g}"
+        )
+
+    lowest = scored.rows.collect(lambda rows: np.unique(known(rows.table.numbers(name)))[: _FEW_NUMBERS + 1])
+    numbers = np.unique(np.concatenate(lowest))
+    if len(numbers) <= _FEW_NUMBERS:
+        edges, values = numbers[1:], list(map(shown, numbers)) or ["any number"]
+    else:
+        rare, unit = (
+            known(gather(scored.rows.map(Rows.rare), [name])[0].table.numbers(name)),
+            _DAY if dated else 1,
+        )
+        edges = _range_edges(rare / unit, min_positives) * unit
+        ends = list(map(shown, edges))
+        between = [f"{low} to under {high}" for low, high in pairwise(ends)]
+        values = [f"under {ends[0]}", *between, f"{ends[-1]} or more"] if ends else ["any number"]
+
+    def places(table: Table) -> Ints:
+        column = table.numbers(name)
+        return np.where(np.isnan(column), len(values), np.searchsorted(edges, column, "right"))
+
+    return Division([*values, BLANK], places)
 
 
 def _range_edges(rare: Floats, min_positives: int) -> Floats:
@@ -139,5 +136,9 @@ def _range_edges(rare: Floats, min_positives: int) -> Floats:
         return rare
     ranges = min(max(2 * len(rare) // (3 * min_positives), 2), _MOST_RANGES)
     edges = np.quantile(rare, np.arange(1, ranges) / ranges, method="higher")
-    spread = np.subtract(*np.quantile(rare, [0.75, 0.25])) or abs(edges[0]) or 1
-    return np.unique(edges.round(min(2 - int(np.ceil(np.log10(spread))), 100)))
+    # A value that fills a range by itself, as 0 often does, must not swallow the values above it.
+    heavy = [edge for edge in edges if ranges * np.count_nonzero(rare == edge) >= len(rare)]
+    above = [rare[rare > edge].min() for edge in heavy if edge < rare.max()]
+    spread = np.subtract(*np.quantile(rare, [0.75, 0.25])) or 1
+    rounded = np.setdiff1d(edges, heavy).round(min(2 - int(np.ceil(np.log10(spread))), 100))
+    return np.unique([*rounded, *heavy, *above])

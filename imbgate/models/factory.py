@@ -28,9 +28,7 @@ class Factory(Learner):
         build = load_factory(spec)
         with guarded("building the model"):
             built = build()
-        if not all(hasattr(built, name) for name in ("fit", "predict", "get_params")) or isinstance(
-            built, type
-        ):
+        if not all(hasattr(type(built), name) for name in ("fit", "predict", "get_params")):
             cause = f"the factory returned {type(built).__name__}, not a scikit-learn-compatible estimator"
             raise unusable(
                 spec.at("model", "factory"), cause, "Return an object with fit, predict and get_params."
@@ -56,7 +54,7 @@ class Factory(Learner):
         rows = np.concatenate([np.flatnonzero(side)[:_PROBE_ROWS] for side in (positive, ~positive)])
         frame = self.frames(training.take(rows))
         blanks = [name for name in table.columns if _has_blanks(table, name)]
-        if not blanks and not self.frames.categories and "text" not in self.frames.types.values():
+        if not blanks and not self.frames.has_text:
             return
         for name in blanks:
             frame[name] = frame[name].where(frame.index != 0)
@@ -79,8 +77,18 @@ class Factory(Learner):
             inputs, positive = encode(sample.table.take(sample.rows)), positive[sample.rows]
         estimator = clone(self.template)
         options = _weigh(estimator, positive) if sample.balanced else {}
+        resampled = len(positive) != len(sample.table) or sample.made_up
         with guarded("fitting"):
-            estimator.fit(inputs, self.labels[positive.astype(np.intp)], **options)
+            try:
+                estimator.fit(inputs, self.labels[positive.astype(np.intp)], **options)
+            except ValueError:
+                if resampled and any(
+                    hasattr(part, "fit_resample") for part in estimator.get_params().values()
+                ):
+                    raise Unsupported(
+                        "the pipeline's own sampler refuses rows that are balanced already"
+                    ) from None
+                raise
         return Fitted(estimator, encode, [self.labels[1]], is_users=True)
 
 

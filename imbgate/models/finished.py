@@ -14,15 +14,15 @@ import numpy as np
 from imbgate.arrays import Ints
 from imbgate.batches import Batches, Engine
 from imbgate.data import load, splits
-from imbgate.data.cells import Times
 from imbgate.data.dataset import Dataset
+from imbgate.data.grid import Grid
 from imbgate.data.labels import Classes
 from imbgate.data.roles import Roles
 from imbgate.data.table import Table, concatenate
 from imbgate.errors import unusable
 from imbgate.models import saved
 from imbgate.models.fitted import Fitted, predict
-from imbgate.models.frames import Frames
+from imbgate.models.frames import PANDAS_BLANKS, Frames
 from imbgate.scored import Output, Rows, Scale, Scored, Trial, at_thresholds, tune
 from imbgate.spec.model import FINISHED, Spec
 from imbgate.text import listing, quoted
@@ -39,11 +39,9 @@ def from_tables(
     tables: Batches[Table], spec: Spec, roles: Roles, classes: Classes, training_parts: int
 ) -> Trial:
     assert spec.predictions and roles.output
-    name, scale = (
-        roles.output,
-        "decision" if spec.predictions.decision is not None else spec.predictions.scale,
-    )
-    tables.collect(lambda table: _check_output(table, name, scale, classes))
+    name = roles.output
+    scale: Scale = "raw" if spec.predictions.scale == "raw" else "probability"
+    scale = scale if spec.predictions.decision is None else "decision"
 
     def output(table: Table) -> Output:
         if scale != "decision":
@@ -52,22 +50,28 @@ def from_tables(
         return Output(flagged.astype(np.float64), flagged)
 
     rows = _with_folds(tables, output, spec, roles, classes, training_parts)
-    return _trial(rows, scale, lambda _: None if scale == "decision" else 0.5, spec, roles, classes)  # type: ignore[arg-type]
+    complete = all(rows.collect(lambda batch: _check_output(batch, name, scale, classes, spec.tunes)))
+    trial = _trial(rows, scale, lambda _: None if scale == "decision" else 0.5, spec, roles, classes)
+    return trial if complete else replace(trial, training=lambda _: None)
 
 
-def _check_output(table: Table, name: str, scale: str, classes: Classes) -> None:
+def _check_output(rows: Rows, name: str, scale: Scale, classes: Classes, tunes: bool) -> bool:
+    """Refuse a bad prediction. Training rows need none unless they tune; returns whether all have one."""
     if scale == "decision":
-        unknown = table.text(name).where(lambda decision: classes.match(decision) is None)
-        remedy = f"A decision is {listing(map(quoted, classes.counts), last='or')}. For scores, use `predictions.score`."
-        return table.refuse(unknown, name, "{} is not one of the label's classes", remedy)
-    scores = table.numbers(name)
-    table.refuse(
-        ~np.isfinite(scores), name, "{} is no score", "Score every labelled row, or remove this one."
-    )
+        unknown = rows.table.text(name).where(lambda decision: classes.match(decision) is None)
+        remedy = f"A decision is {listing(map(quoted, classes.counts), last='or')}. For scores, use `score`."
+        faults = [(unknown, "{} is not one of the label's classes", remedy)]
+    else:
+        faults = [
+            (~np.isfinite(rows.scores), "{} is no score", "Score every labelled row, or remove this one.")
+        ]
     if scale == "probability":
         remedy = "Fix the cell or, if the scores are not probabilities, set `scale: raw`."
-        table.refuse((scores < 0) | (scores > 1), name, "{} is not a probability", remedy)
-    return None
+        faults.append(((rows.scores < 0) | (rows.scores > 1), "{} is not a probability", remedy))
+    faults = [fault for fault in faults if fault[0].any()]
+    for bad, cause, remedy in faults:
+        rows.table.refuse(bad & (tunes | (rows.folds != splits.TRAINING)), name, cause, remedy)
+    return not faults
 
 
 def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
@@ -102,8 +106,11 @@ def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
     load.require_plot_columns(first, dataset, roles)
 
     features = roles.features
-    dates = [name for name in features if isinstance(dataset.kind(name), Times)]
-    frames = Frames.of(tables, named or {name: name for name in features}, roles.categorical, dates)
+    known, blanks = (
+        list(saved.known_categories(estimator)),
+        PANDAS_BLANKS if isinstance(dataset.first, Grid) else frozenset(),
+    )
+    frames = Frames.of(tables, named or {name: name for name in features}, roles, known, blanks)
     encode = frames if named else lambda table: frames(table).to_numpy()
     models = {
         FINISHED: Fitted(estimator, encode, saved.positive_classes(estimator, classes, spec), is_users=True)
@@ -179,6 +186,16 @@ def _with_folds(
     return tables.map(rows)
 
 
+def _as_stored(threshold: float, rows: Batches[Rows]) -> float:
+    """A 32-bit score of 0.7 is a little under the threshold 0.7, which was meant to flag it."""
+    single = float(np.float32(np.clip(threshold, -1e38, 1e38)))
+    return (
+        single
+        if single < threshold and any(rows.collect(lambda batch: (batch.scores == single).any()))
+        else threshold
+    )
+
+
 def _trial(
     rows: Batches[Rows],
     scale: Scale,
@@ -197,7 +214,7 @@ def _trial(
 
     thresholds: list[float | None]
     if spec.tunes or spec.threshold.value is not None:
-        fixed = spec.threshold.value
+        fixed = spec.threshold.value and _as_stored(spec.threshold.value, rows)
         chosen = [
             tune(training(rows, fold), spec, size) if fixed is None else fixed
             for fold, size in enumerate(judged)
@@ -214,7 +231,7 @@ def _trial(
     notes = []
     if spec.model.file and spec.tunes:
         notes.append(
-            "The threshold was tuned on the training rows. If the model was fitted on them, it may be a poor one."
+            "The threshold was tuned on rows that the model may have been fitted on, so it may be poor."
         )
     methods = {FINISHED: Scored(rows.map(Rows.judged), scale, thresholds)}
     return Trial(classes, roles, rows, methods, lambda _: unseen, None, {}, notes)

@@ -57,9 +57,8 @@ class Fitted:
 
     def _scores(self, inputs: Any) -> Floats:
         if self.scale == "probability":
-            return np.asarray(self.estimator.predict_proba(inputs), dtype=np.float64)[:, self._columns].sum(
-                axis=1
-            )  # type: ignore[no-any-return]
+            probabilities = np.asarray(self.estimator.predict_proba(inputs), dtype=np.float64)
+            return np.asarray(probabilities[:, self._columns].sum(axis=1))
         if not hasattr(self.estimator, "decision_function"):
             remedy = (
                 "To gate its decisions alone, write them to a file and use `predictions: {decision: COLUMN}`."
@@ -68,7 +67,7 @@ class Fitted:
         margins = np.asarray(self.estimator.decision_function(inputs), dtype=np.float64)
         if margins.ndim == 1:  # in favour of the second class
             return margins if self._columns[1] else -margins
-        return margins[:, self._columns].max(axis=1) - margins[:, ~self._columns].max(axis=1)  # type: ignore[no-any-return]
+        return np.asarray(margins[:, self._columns].max(axis=1) - margins[:, ~self._columns].max(axis=1))
 
     def own_threshold(self, rows: Batches[Rows]) -> float | None:
         """The threshold at which `score >= threshold` equals the model's `predict`, if there is one."""

@@ -54,7 +54,7 @@ class Logistic(Learner):
         elif sample.rows is not None:
             inputs, positive, weights = inputs[sample.rows], positive[sample.rows], weights[sample.rows]
 
-        # Newton's method needs few passes over the rows, but each costs a copy of them and the square of the columns.
+        # Newton's method needs few passes, but each costs a copy of the rows and the square of the columns.
         rows, columns = inputs.shape
         solver = "newton-cholesky" if columns <= 300 else "lbfgs"
         model = LogisticRegression(solver=solver, max_iter=2000, warm_start=True)

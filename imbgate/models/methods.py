@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     positive: Bools
     rows: Ints | None = None  # which to fit on, with repeats
     balanced: bool = False  # weigh the classes equally
+    made_up: bool = False  # the table has grown by synthetic rows
 
 
 def _by_size(positive: Bools) -> list[Ints]:
@@ -77,7 +78,9 @@ def _smote(sample: Sample, seed: int) -> Sample:
     for name, (known, _), codes in zip(words, levels, made[scaler.dense_width :], strict=True):
         new.columns[name] = Text(known[codes.astype(np.intp)], seen.text(name).levels)
     grown = Table({name: join([table[name], new[name]]) for name in table.columns})
-    return Sample(grown, np.concatenate([sample.positive, np.full(wanted, sample.positive[few[0]])]))
+    return Sample(
+        grown, np.concatenate([sample.positive, np.full(wanted, sample.positive[few[0]])]), made_up=True
+    )
 
 
 # `tuned_threshold` is the naive fit with another threshold.

@@ -15,6 +15,7 @@ Style = Literal["one_hot", "sparse", "codes"]
 _BLOCK_CELLS = 2**17  # stays in the processor's cache while it is turned from columns to rows
 _SHARED_CELLS = 2**24  # a larger matrix is filled by every core
 _DENSE_CELLS = 2**22
+_HUGE = 1e120  # its square must not overflow
 _LARGEST = 1e30  # trees work in 32-bit floats
 
 
@@ -76,9 +77,9 @@ class Preprocessor:
             block = np.empty((count, len(part)))
             for name, row in zip(self.numeric, block, strict=True):
                 row[:] = part.numbers(name)
-            with np.errstate(over="ignore"):
-                block -= self.mean
-                block /= self.spread
+            block.clip(-_HUGE, _HUGE, out=block)
+            block -= self.mean
+            block /= self.spread
             if not -_LARGEST <= block.min() <= block.max() <= _LARGEST:  # a blank fails this too
                 blank = np.isnan(block)
                 matrix[start : start + size, count : self.dense_width] = blank[self.marked].T
@@ -95,7 +96,7 @@ def _moments(values: Floats) -> tuple[float, float, bool]:
     """The mean, the standard deviation, and whether there are blanks."""
     blank = np.isnan(values)
     has_blanks = bool(blank.any())
-    values = (values[~blank] if has_blanks else values).clip(-(_LARGEST**4), _LARGEST**4)
+    values = (values[~blank] if has_blanks else values).clip(-_HUGE, _HUGE)
     if not len(values):
         return 0.0, 1.0, False
     mean = values.mean()
@@ -110,4 +111,4 @@ def _ranks(column: Text) -> Ints:
     rows = np.bincount(category, np.bincount(column.codes, minlength=len(column.levels)))
     ranks = np.empty(len(rows), dtype=np.int32)
     ranks[np.argsort(-rows, kind="stable")] = np.arange(len(rows))
-    return np.minimum(ranks, min(np.count_nonzero(rows), MAX_CATEGORIES))[category]  # type: ignore[no-any-return]
+    return ranks.clip(max=min(int(np.count_nonzero(rows)), MAX_CATEGORIES))[category]

@@ -1,6 +1,7 @@
 """A fitted model from a file."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from imbgate.data.labels import Classes
 from imbgate.errors import InputError, Problem, Problems, unusable
 from imbgate.models.usercode import guarded, require_file
 from imbgate.spec.model import Spec
-from imbgate.text import fold, fold_truth, listing, quoted
+from imbgate.text import fold_truth, listing, quoted
 
 
 def load(spec: Spec) -> Any:
@@ -49,7 +50,7 @@ def _load_skops(path: Path, spec: Spec) -> Any:
 
 
 def fitted_columns(model: Any, dataset: Dataset, label: str) -> dict[str, str] | None:
-    """The columns that the model was fitted on, in its order, with its name for each; None if it kept none."""
+    """The columns that the model was fitted on, in its order, each with its name for it, if it kept any."""
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
     # LightGBM makes up names for an array's columns, and writes spaces as underscores.
     if names == [f"Column_{index}" for index in range(len(names))]:
@@ -86,13 +87,26 @@ def positive_classes(model: Any, classes: Classes, spec: Spec) -> list[Any]:
         matches = [classes.match(str(name)) for name in known]
         found = [name for name, match in zip(known, matches, strict=True) if match in classes.positive]
         # Classes 0 and 1 beside labels 1 and 2 match by accident.
-        if None in matches and not set(map(fold, classes.counts)) <= {fold(str(name)) for name in known}:
+        if None in matches and not set(classes.counts) <= set(matches):
             found = []
     if not 0 < len(found) < len(known):
-        cause = f"the model's classes are {listing(map(quoted, known))}, and the label's are {listing(map(quoted, classes.counts))}"
+        own, labels = (listing(map(quoted, names)) for names in (known, classes.counts))
+        cause = f"the model's classes are {own}, and the label's are {labels}"
         raise unusable(
             spec.at("model"),
             cause,
             f"Set `model.positive` to the model's name for {listing(map(quoted, classes.positive))}.",
         )
     return found
+
+
+def known_categories(part: object, depth: int = 8) -> Iterator[tuple[list[str], bool]]:
+    """The text categories that the model's encoders learnt, and whether it wants them typed as categories."""
+    if isinstance(part, list | tuple) and depth:
+        for inner in part[:100]:
+            yield from known_categories(inner, depth - 1)
+    elif hasattr(type(part), "get_params") and depth:
+        typed = getattr(getattr(part, "_Booster", None), "pandas_categorical", None) or []  # LightGBM's
+        for categories in (*vars(part).get("categories_", ()), *typed):
+            yield [name for name in categories if isinstance(name, str)], bool(typed)
+        yield from known_categories(list(vars(part).values()), depth)

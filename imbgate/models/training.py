@@ -13,23 +13,21 @@ from threadpoolctl import threadpool_limits
 from imbgate.arrays import Bools, Ints
 from imbgate.batches import Batches, Engine
 from imbgate.data import load, splits
-from imbgate.data.cells import Times
 from imbgate.data.dataset import Dataset
 from imbgate.data.labels import Classes
 from imbgate.data.roles import Roles
 from imbgate.data.table import Table
-from imbgate.errors import unusable
+from imbgate.errors import ModelError, unusable
 from imbgate.models.fitted import Fitted, predict
 from imbgate.models.frames import Frames
 from imbgate.models.learners import BUILT_IN, Learner
 from imbgate.models.methods import RESAMPLE, Sample, Unsupported
 from imbgate.models.preprocess import MAX_CATEGORIES
 from imbgate.scored import Output, Rows, Scored, Trial, at_thresholds, tune
-from imbgate.spec.model import Spec
+from imbgate.spec.model import TUNED, Spec
 from imbgate.system import cores
 from imbgate.text import listing, quoted
 
-TUNED = "tuned_threshold"
 _SIDE_BY_SIDE_CELLS = 20_000_000  # beyond this, two fits at once would need too much memory
 
 
@@ -63,7 +61,7 @@ class Bench:
             try:
                 sample = RESAMPLE[method](Sample(training, self.positive[job.fit_on]), self.learner.seed)
                 models[method] = self.learner.fit(
-                    encode, inputs if sample.table is training else encode(sample.table), sample
+                    encode, encode(sample.table) if sample.made_up else inputs, sample
                 )
             except Unsupported as reason:
                 fits[method] = reason
@@ -95,12 +93,20 @@ def prepare(dataset: Dataset, roles: Roles, engine: Engine) -> Prepared:
     return Prepared(rows, keys, classes, roles, dataset.first.notes + notes)
 
 
-def train(prepared: Prepared, dataset: Dataset, engine: Engine, progress: Callable[[str], None]) -> Trial:
-    spec, (blank, keys, classes, roles, notes) = dataset.spec, prepared
+def train(prepared: Prepared, spec: Spec, engine: Engine, progress: Callable[[str], None]) -> Trial:
+    blank, keys, classes, roles, notes = prepared
     features = blank.table.select(roles.features)
-    learner = _learner(dataset, roles, classes, features, keys.positive, np.flatnonzero(blank.folds != 0))
+    learner = _learner(spec, roles, classes, features, keys.positive, np.flatnonzero(blank.folds != 0))
     trainer = _Trainer(spec, Bench(features, keys.positive, learner), blank, keys, engine, progress)
-    methods, skipped = trainer.fit_all()
+    try:
+        methods, skipped = trainer.fit_all()
+    except ModelError as error:
+        # The crash may be a pipeline's surprise at a missing column.
+        if lacking := [quoted(name) for name in roles.left_out if name in str(error.__cause__)]:
+            raise ModelError(
+                f"{error}. It was not given {listing(lacking)}, unless `features` names that"
+            ) from error.__cause__
+        raise
     if spec.gated in skipped:
         cause = f"the gated method {spec.gated} cannot be run: {skipped[spec.gated]}"
         raise unusable(spec.at("gate", "method"), cause, "Gate another method with `gate.method`.")
@@ -117,17 +123,13 @@ def train(prepared: Prepared, dataset: Dataset, engine: Engine, progress: Callab
 
 
 def _learner(
-    dataset: Dataset, roles: Roles, classes: Classes, features: Table, positive: Bools, training: Ints
+    spec: Spec, roles: Roles, classes: Classes, features: Table, positive: Bools, training: Ints
 ) -> Learner:
-    spec = dataset.spec
     if spec.model.builtin:
         return BUILT_IN[spec.model.builtin](spec.seed)
     from imbgate.models.factory import Factory
 
-    dates = [name for name in roles.features if isinstance(dataset.kind(name), Times)]
-    frames = Frames.of(
-        Batches.of(features), {name: name for name in roles.features}, roles.categorical, dates
-    )
+    frames = Frames.of(Batches.of(features), {name: name for name in roles.features}, roles)
     factory = Factory(spec, frames, classes)
     factory.probe(features, features.take(training), positive[training])
     return factory

@@ -31,7 +31,8 @@ class Canvas:
     """One figure serves every plot of a page. An artist's `gid` becomes its CSS class."""
 
     def __init__(self) -> None:
-        self._figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), frameon=False, layout="none")
+        self._figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), frameon=False)
+        self._figure.set_layout_engine("none")
         self.axes = self._figure.add_axes((0, 0, 1, 1))
         self.axes.set_axis_off()
 
@@ -40,13 +41,13 @@ class Canvas:
         self.axes.set(xlim=x, ylim=y)
         artists = [artist for artist in self.axes.get_children() if artist.get_gid()]
         classes = {artist.get_gid() for artist in artists}
-        FigureCanvasSVG(self._figure).print_svg(svg := io.StringIO())
+        FigureCanvasSVG(self._figure).print_svg(svg := io.StringIO())  # type: ignore[no-untyped-call]
         for artist in artists:
             artist.remove()
 
         paths = []
         for group in ElementTree.fromstring(svg.getvalue()).iter(f"{_SVG}g"):
-            if (name := group.get("id")) in classes:
+            if (name := group.get("id", "")) in classes:
                 paths.append(
                     _path(name, "".join(_compact(path.get("d", "")) for path in group.findall(f"{_SVG}path")))
                 )

@@ -38,7 +38,7 @@ def read(path: Path, problems: Problems) -> tuple[object, dict[Key, Place]]:
         cause = f"not valid YAML: {', '.join(filter(None, (error.context, error.problem)))}"
         remedy = "Indent with spaces, close every bracket, and quote names that hold `:`, `*` or brackets."
         raise unusable(document.place(error.problem_mark), cause, remedy) from None
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError, OverflowError):
         raise unusable(Place(file), "the spec is not plain UTF-8 text", "Save it as UTF-8.") from None
     return (document.value(root, ()) if root else None), document.places
 
@@ -92,7 +92,7 @@ class _Document:
 
 def _scalar(node: yaml.Node) -> str | int | None:
     """Text, except that a bare whole number stays one: it may be a column's position."""
-    text: str = node.value
+    text: str = node.value.encode(errors="replace").decode()  # an escape can spell half a character
     if getattr(node, "style", None):
         return text
     return int(text) if _WHOLE_NUMBER.fullmatch(text) else text.strip() or None

@@ -14,6 +14,7 @@ from imbgate.text import quoted, suggest
 BUILT_IN = ("logistic_regression", "random_forest", "gradient_boosting")
 METHODS = ("naive", "oversample", "undersample", "class_weight", "tuned_threshold", "smote")
 OBJECTIVES = ("floors", "f1", "f2", "mcc", "balanced_accuracy", "cost")
+TUNED = "tuned_threshold"
 FINISHED = "model"  # the one method of predictions or a saved model
 
 Key = tuple[str | int, ...]
@@ -80,71 +81,91 @@ class Section(BaseModel):
 class Source(Section):
     path: Name = Field(description="A file, a folder of parts or a glob.")
     header: Annotated[int, Field(strict=True, ge=1)] | bool | None = Field(
-        None, description="`true`, `false`, or the header's line number. Found from the file by default."
+        default=None,
+        description="`true`, `false`, or the header's line number. Found from the file by default.",
     )
     delimiter: Name | None = Field(
-        None, description="One character, or `tab`. Found from the file by default."
+        default=None, description="One character, or `tab`. Found from the file by default."
     )
     decimal: Annotated[str, _one_of("decimal mark", ".", ",")] | None = Field(
-        None, description='`"."` or `","`. Settles what `1,234` and `1.234` mean.'
+        default=None, description='`"."` or `","`. Settles what `1,234` and `1.234` mean.'
     )
     encoding: Name | None = Field(
-        None, description="A Python codec name. UTF-8, UTF-16 and Windows-1252 are recognised by default."
+        default=None,
+        description="A Python codec name. UTF-8, UTF-16 and Windows-1252 are recognised by default.",
     )
     sheet: Column | None = Field(
-        None, description="A workbook's sheet, by name or position. By default, the one that has the label."
+        default=None,
+        description="A workbook's sheet, by name or position. By default, the one that has the label.",
     )
-    missing: Names = Field([], description="More spellings of a blank cell, such as `-999`.")
+    missing: Names = Field(default=[], description="More spellings of a blank cell, such as `-999`.")
     dates: Annotated[str, _one_of("date order", "day_first", "month_first", "year_first")] | None = Field(
-        None, description="`day_first`, `month_first` or `year_first`. Settles what `01/02/2024` means."
+        default=None,
+        description="`day_first`, `month_first` or `year_first`. Settles what `01/02/2024` means.",
     )
 
 
 class Split(Section):
-    test_size: Annotated[float, Field(gt=0, lt=1)] = Field(0.3, description="The share of rows to judge.")
-    group: Column | None = Field(None, description="Rows with one value of this column stay on one side.")
-    time: Column | None = Field(None, description="Judge the latest rows by this column.")
-    column: Column | None = Field(None, description="A column that says `train` or `test` for each row.")
-    test: Name | None = Field(None, description="A second file, folder or glob, with the rows to judge.")
+    test_size: Annotated[float, Field(gt=0, lt=1)] = Field(
+        default=0.3, description="The share of rows to judge."
+    )
+    group: Column | None = Field(
+        default=None, description="Rows with one value of this column stay on one side."
+    )
+    time: Column | None = Field(default=None, description="Judge the latest rows by this column.")
+    column: Column | None = Field(
+        default=None, description="A column that says `train` or `test` for each row."
+    )
+    test: Name | None = Field(
+        default=None, description="A second file, folder or glob, with the rows to judge."
+    )
     folds: Annotated[int, Field(ge=2, le=100)] | None = Field(
-        None, description="Judge every row once, by a model and a threshold from the other folds."
+        default=None, description="Judge every row once, by a model and a threshold from the other folds."
     )
 
 
 class Model(Section):
     builtin: Annotated[str, _one_of("model", *BUILT_IN)] | None = Field(
-        None, description="A built-in model. `model: NAME` is short for this."
+        default=None, description="A built-in model. `model: NAME` is short for this."
     )
     factory: Name | None = Field(
-        None,
+        default=None,
         description="`train.py:build` or `pkg.mod:build`, which returns an unfitted estimator. Runs code.",
     )
     file: Name | None = Field(
-        None, description="A fitted model: `.joblib` or `.pkl`, which run code when loaded, or `.skops`."
+        default=None,
+        description="A fitted model: `.joblib` or `.pkl`, which run code when loaded, or `.skops`.",
     )
     positive: Names | None = Field(
-        None, description="The saved model's own name for the positive class, if it is not the label's."
+        default=None,
+        description="The saved model's own name for the positive class, if it is not the label's.",
     )
-    trusted: Names = Field([], description="Types that a `.skops` file may hold, beyond those skops trusts.")
+    trusted: Names = Field(
+        default=[], description="Types that a `.skops` file may hold, beyond those skops trusts."
+    )
 
 
 class Predictions(Section):
-    score: Column | None = Field(None, description="A column of scores, higher for the positive class.")
-    decision: Column | None = Field(None, description="A column of predicted classes.")
+    score: Column | None = Field(
+        default=None, description="A column of scores, higher for the positive class."
+    )
+    decision: Column | None = Field(default=None, description="A column of predicted classes.")
     scale: Annotated[str, _one_of("scale", "probability", "raw")] = Field(
-        "probability", description="`raw` for scores that are not probabilities."
+        default="probability", description="`raw` for scores that are not probabilities."
     )
 
 
 class Threshold(Section):
-    value: float | None = Field(None, description="A fixed threshold. `threshold: NUMBER` is short for this.")
+    value: float | None = Field(
+        default=None, description="A fixed threshold. `threshold: NUMBER` is short for this."
+    )
     objective: Annotated[str, _one_of("objective", *OBJECTIVES)] = Field(
-        "floors",
+        default="floors",
         description=f"What to tune for: {', '.join(f'`{name}`' for name in OBJECTIVES)}. "
         "`threshold: NAME` is short for this.",
     )
     tune_on: Annotated[str, _one_of("choice", "out_of_fold", "in_sample")] = Field(
-        "out_of_fold", description="`in_sample` tunes on the fitted model's own training scores."
+        default="out_of_fold", description="`in_sample` tunes on the fitted model's own training scores."
     )
 
 
@@ -154,29 +175,33 @@ class Costs(Section):
 
 
 class SliceRule(Section):
-    floors: Limits = Field({}, description="Floors that each value of the column must meet.")
+    floors: Limits = Field(default={}, description="Floors that each value of the column must meet.")
 
 
 class Gate(Section):
     method: Annotated[str, _one_of("method", *METHODS, FINISHED)] | None = Field(
-        None,
+        default=None,
         description="The method that is gated. By default the only one listed, else `naive` for a factory "
         "with no `threshold`, else `tuned_threshold`.",
     )
     baseline_margin: Share = Field(
-        0.2, description="The share of the way from the baseline to a perfect score that must be covered."
+        default=0.2,
+        description="The share of the way from the baseline to a perfect score that must be covered.",
     )
     accuracy_margin: Share | None = Field(
-        None, description="Also fail when accuracy is this near the baseline."
+        default=None, description="Also fail when accuracy is this near the baseline."
     )
     min_positives: Annotated[int, Field(ge=1)] = Field(
-        10, description="The fewest positive rows that a verdict, or a slice's, may rest on."
+        default=10, description="The fewest positive rows that a verdict, or a slice's, may rest on."
     )
     confidence: Annotated[float, Field(ge=0.5, le=0.999)] | None = Field(
-        None, description="Gate floors and ceilings on the one-sided bound at this level, such as 0.95."
+        default=None,
+        description="Gate floors and ceilings on the one-sided bound at this level, such as 0.95.",
     )
-    max_drop: Limits = Field({}, description="Metric: the most that it may worsen from the `--base` run.")
-    leakage: bool = Field(True, description="`false` turns the leakage check off.")
+    max_drop: Limits = Field(
+        default={}, description="Metric: the most that it may worsen from the `--base` run."
+    )
+    leakage: bool = Field(default=True, description="`false` turns the leakage check off.")
 
 
 def _shorthand(expand: Callable[[Any], object], accepts: Any) -> BeforeValidator:
@@ -232,50 +257,58 @@ class Spec(Section):
     )
     label: Column = Field(description="The column of true classes.")
     floors: Limits = Field(min_length=1, description="Metric: its lowest passing value. At least one.")
-    ceilings: Limits = Field({}, description="Metric: its highest passing value.")
-    name: Name | None = Field(None, description="The report's title. By default, the spec's file stem.")
+    ceilings: Limits = Field(default={}, description="Metric: its highest passing value.")
+    name: Name | None = Field(
+        default=None, description="The report's title. By default, the spec's file stem."
+    )
     positive: Annotated[Names, Field(min_length=1)] | None = Field(
-        None, description="The class to catch, or a list to join. By default, the rarer of two."
+        default=None, description="The class to catch, or a list to join. By default, the rarer of two."
     )
     features: Annotated[Columns, Field(min_length=1)] | None = Field(
-        None, description="The columns to use. By default, every usable one."
+        default=None, description="The columns to use. By default, every usable one."
     )
-    ignore: Columns = Field([], description="Columns to leave out.")
-    categorical: Columns = Field([], description="Columns to read as categories, even if they hold numbers.")
+    ignore: Columns = Field(default=[], description="Columns to leave out.")
+    categorical: Columns = Field(
+        default=[], description="Columns to read as categories, even if they hold numbers."
+    )
     split: Annotated[Split | None, _shorthand(_no_split, Split | Literal["none"])] = Field(
-        Split(), description="Which rows are judged. `none` judges a finished model on every row."
+        default=Split(), description="Which rows are judged. `none` judges a finished model on every row."
     )
     seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
-        0, description="Seeds the split, the resampling, the model and the intervals."
+        default=0, description="Seeds the split, the resampling, the model and the intervals."
     )
-    model: Annotated[Model, _shorthand(lambda name: {"builtin": name}, Model | Literal[BUILT_IN])] = Field(  # type: ignore[valid-type]
+    model: Annotated[Model, _shorthand(lambda name: {"builtin": name}, Model | Literal[BUILT_IN])] = Field(
         Model(builtin=BUILT_IN[0]),
         description="`logistic_regression` (the default), `random_forest`, `gradient_boosting`, or your own.",
     )
-    predictions: Predictions | None = Field(None, description="The dataset already holds a model's output.")
-    methods: Annotated[list[MethodName], _or_single(MethodName)] = Field(
-        list(METHODS[:5]), min_length=1, description="The remedies to compare. There is also `smote`."
+    predictions: Predictions | None = Field(
+        default=None, description="The dataset already holds a model's output."
     )
-    threshold: Annotated[Threshold, _shorthand(_threshold, Threshold | float | Literal[OBJECTIVES])] = Field(  # type: ignore[valid-type]
+    methods: Annotated[list[MethodName], _or_single(MethodName)] = Field(
+        default=list(METHODS[:5]), min_length=1, description="The remedies to compare. There is also `smote`."
+    )
+    threshold: Annotated[Threshold, _shorthand(_threshold, Threshold | float | Literal[OBJECTIVES])] = Field(
         Threshold(), description="Sets the threshold of `tuned_threshold`, or of a finished model."
     )
-    costs: Costs | None = Field(None, description="Adds the metric and the objective `cost`.")
+    costs: Costs | None = Field(default=None, description="Adds the metric and the objective `cost`.")
     slices: Annotated[
         dict[Column, SliceRule],
         BeforeValidator(_slices, json_schema_input_type=dict[str, SliceRule | None] | list[Column] | Column),
     ] = Field(
-        {}, description="A list of columns to report by value, or `{COLUMN: {floors: {...}}}` to gate them."
+        default={},
+        description="A list of columns to report by value, or `{COLUMN: {floors: {...}}}` to gate them.",
     )
-    gate: Gate = Field(Gate(), description="The settings of the checks.")
+    gate: Gate = Field(default=Gate(), description="The settings of the checks.")
     plot: Annotated[
         list[Column] | None, BeforeValidator(_plot, json_schema_input_type=list[Column] | bool)
     ] = Field(
-        None,
+        default=None,
         description="The two columns of the boundary plots; by default the most telling numeric features. "
         "`false` draws no row's values.",
     )
     engine: Annotated[Engine | None, _shorthand(_local_cluster, Engine | Literal["dask"])] = Field(
-        None, description="`dask` starts a local cluster. By default all work is done in this process."
+        default=None,
+        description="`dask` starts a local cluster. By default all work is done in this process.",
     )
 
     _origin: Origin = PrivateAttr(Origin("spec", Path(), {}))
@@ -315,7 +348,7 @@ class Spec(Section):
         if self.threshold.value is not None:
             return False
         if not self.finished:
-            return "tuned_threshold" in self.methods
+            return TUNED in self.methods
         return self.has("threshold") or bool(self.predictions and self.predictions.scale == "raw")
 
     @property
@@ -326,7 +359,7 @@ class Spec(Section):
             return self.gate.method
         if len(self.methods) == 1:
             return self.methods[0]
-        return "naive" if self.model.factory and not self.has("threshold") else "tuned_threshold"
+        return "naive" if self.model.factory and not self.has("threshold") else TUNED
 
     @property
     def limits(self) -> list[Limit]:
@@ -335,4 +368,4 @@ class Spec(Section):
 
     @property
     def prices(self) -> tuple[float, float] | None:
-        return self.costs and (self.costs.miss, self.costs.false_alarm)
+        return (self.costs.miss, self.costs.false_alarm) if self.costs else None

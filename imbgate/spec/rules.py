@@ -60,7 +60,7 @@ def _files(spec: Spec) -> Found:
     source = spec.dataset
     paths: dict[Key, str | None] = {
         ("dataset", "path"): source.path,
-        ("split", "test"): spec.split and spec.split.test,
+        ("split", "test"): spec.split.test if spec.split else None,
         ("model", "file"): spec.model.file,
     }
     for key, path in paths.items():
@@ -98,13 +98,9 @@ def _model(spec: Spec) -> Found:
         yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
     if predictions and (predictions.score is None) == (predictions.decision is None):
         yield ("predictions",), "`predictions` takes exactly one of `score` and `decision`", "Keep one."
-    if predictions and predictions.decision is not None:
-        if spec.has("threshold") or predictions.scale == "raw":
-            yield (
-                ("predictions",),
-                "decisions have no threshold or scale",
-                "Remove it, or give a `score` column.",
-            )
+    decisions = predictions and predictions.decision is not None
+    if predictions and decisions and (spec.has("threshold") or predictions.scale == "raw"):
+        yield ("predictions",), "decisions have no threshold or scale", "Remove it, or give a `score` column."
     for key in ("model", "features") if predictions else ():
         if spec.has(key):
             yield (key,), f"`{key}` has no effect on `predictions`", "Remove one of them."
@@ -169,9 +165,7 @@ def _split(spec: Spec) -> Found:
         yield (
             ("split",) if spec.has("split") else ("model",),
             cause,
-            (
-                "Set `split` to `{column: ...}`, `{test: ...}` or `{time: ...}`, or to `none` if all of them are."
-            ),
+            ("Give `split` a `column`, a `test` file or a `time`, or write `split: none` if all are."),
         )
 
 

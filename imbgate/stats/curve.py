@@ -75,11 +75,12 @@ class Curve:
     def roc_auc(self) -> Influence:
         """The influences are DeLong's placements: each row's share of the other class that it beats."""
         p, n = self.totals
-        of_positive = (n - self.fp + self.negatives[1::2] / 2) / n
+        beaten = n - self.fp + self.negatives[1::2] / 2
+        of_positive = beaten / n
         of_negative = np.zeros(len(self.negatives))
         of_negative[:-1:2] = self.tp / p
         of_negative[1::2] = (self.tp - self.positives / 2) / p
-        value = float((self.positives * of_positive).sum() / p)
+        value = float((self.positives * beaten).sum() / (p * n))
         return Influence(
             value,
             (of_positive - value) / np.sqrt(p * max(p - 1, 1)),
@@ -90,7 +91,7 @@ class Curve:
     def average_precision(self) -> Influence:
         """A sum of steps. A trapezoid would credit a constant score with a half."""
         p, _ = self.totals
-        value = float((self.positives * self.precision).sum() / p)
+        value = float((self.positives * self.precision)[self.positives > 0].sum() / p)
         # A row changes the precision at every cut that flags it.
         weight = self.positives / np.maximum(self.tp + self.fp, 1)
         gain, loss = np.cumsum(weight * (1 - self.precision)), np.cumsum(weight * self.precision)
