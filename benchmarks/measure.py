@@ -19,7 +19,7 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def seconds(command: list[object], codes: tuple[int, ...] = (0, 1)) -> float:
+def seconds(command: list[object], codes: tuple[int, ...]) -> float:
     start = time.perf_counter()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode not in codes or "Traceback" in done.stderr:
@@ -41,10 +41,10 @@ def megabytes(command: list[object]) -> float:
     return max(map(min, pairwise(samples))) / 1e6
 
 
-def side_by_side(commands: list[list[object]], repeats: int) -> list[Cost]:
+def side_by_side(commands: list[list[object]], repeats: int, codes: tuple[int, ...] = (0, 1)) -> list[Cost]:
     """Medians of runs that take turns. The memory runs come first, and warm the file cache."""
     memory = [megabytes(command) for command in commands]
-    rounds = [[seconds(command) for command in commands] for _ in range(repeats)]
+    rounds = [[seconds(command, codes) for command in commands] for _ in range(repeats)]
     return [
         Cost(statistics.median(times), peak)
         for times, peak in zip(zip(*rounds, strict=True), memory, strict=True)

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import inputs
-from measure import IMBGATE, seconds, side_by_side
+from measure import IMBGATE, Cost, side_by_side
 
 import imbgate
 
@@ -24,42 +24,45 @@ JOBS = {
 PART_ROWS = 5_000_000
 
 
+def row(title: str, ours: Cost, theirs: Cost | None = None) -> None:
+    beside = ["", "", ""]
+    if theirs:
+        beside = [
+            f"{theirs.seconds:.2f} s",
+            f"{theirs.megabytes:,.0f} MB",
+            f"{theirs.seconds / ours.seconds:.1f}",
+        ]
+    print(
+        "|",
+        " | ".join([title, f"{ours.seconds:.2f} s", f"{ours.megabytes:,.0f} MB", *beside]),
+        "|",
+        flush=True,
+    )
+
+
 def main(folder: Path) -> None:
     compileall.compile_dir(Path(imbgate.__file__).parent, quiet=1)
-    out, script = folder / "out", Path(__file__).with_name("baseline.py")
-    print(
-        "| Job | Baseline | imbgate | Times faster | Baseline's memory | imbgate's memory |\n"
-        + "|---" * 6
-        + "|"
-    )
+    script = Path(__file__).with_name("baseline.py")
+
+    def gate(spec: Path) -> list[object]:
+        return [IMBGATE, "run", spec, "--out", folder / "out"]
+
+    print("| Job | imbgate | Peak memory | Baseline | Its memory | Times faster |\n" + "|---" * 6 + "|")
     for number, (title, (query, keys, repeats)) in enumerate(JOBS.items()):
         data = inputs.write(query, folder / f"job{number}.csv")
-        commands = [
-            [sys.executable, script, data, folder / "baseline.html"],
-            [IMBGATE, "run", inputs.spec(data, keys), "--out", out],
-        ]
-        theirs, ours = side_by_side(commands, repeats)
-        times = f"{theirs.seconds:.2f} s | {ours.seconds:.2f} s | {theirs.seconds / ours.seconds:.1f}"
-        print(f"| {title} | {times} | {theirs.megabytes:,.0f} MB | {ours.megabytes:,.0f} MB |", flush=True)
+        baseline = [sys.executable, script, data, folder / "baseline.html"]
+        row(title, *side_by_side([gate(inputs.spec(data, keys)), baseline], repeats))
 
     for parts in (2, 20):
         data = folder / f"parts{parts}"
         for part in range(parts):
             inputs.write(inputs.predictions(PART_ROWS, start=part * PART_ROWS), data / f"{part}.parquet")
-        (ours,) = side_by_side([[IMBGATE, "run", inputs.spec(data, SCORES), "--out", out]], 3)
-        print(
-            f"| Predictions, {parts * PART_ROWS // 10**6} million rows, Parquet parts | | {ours.seconds:.2f} s | | | {ours.megabytes:,.0f} MB |",
-            flush=True,
-        )
+        title = f"Predictions, {parts * PART_ROWS // 10**6} million rows, Parquet parts"
+        row(title, *side_by_side([gate(inputs.spec(data, SCORES))], 3))
 
+    row("`--help`", *side_by_side([[IMBGATE, "--help"]], 7))
     mistaken = inputs.spec(folder / "job0.csv", "flors: 1", "mistaken")
-    for title, arguments, code in (
-        ("`--help`", ["--help"], 0),
-        ("A spec mistake", ["run", mistaken, "--out", out], 2),
-    ):
-        print(
-            f"| {title} | | {sorted(seconds([IMBGATE, *arguments], (code,)) for _ in range(7))[3]:.2f} s | | | |"
-        )
+    row("A spec mistake", *side_by_side([gate(mistaken)], 7, codes=(2,)))
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ def _tune_process() -> None:
 
 
 def _refuse_overwrite(spec: Path | None, out: Path, base: Path | None) -> None:
-    """The outputs must not replace an input. The spec may be broken, so its text is searched for their names."""
+    """No output may replace an input. The spec may be broken, so its text is searched for their names."""
     if base is not None and os.path.realpath(base) == os.path.realpath(out):
         raise unusable(
             "--out", "this is also the `--base` folder, which must stay as it is", "Write to another folder."

@@ -67,7 +67,8 @@ def validate(spec: Spec) -> str:
         prepared = training.prepare(dataset, columns, Engine())
         classes, used = prepared.classes, f"{len(prepared.roles.features):,} features"
     positives = sum(classes.counts[name] for name in classes.positive)
-    return f"{sum(classes.counts.values()):,} rows, {positives:,} positive; {used}; judging {splits.describe(spec, columns)}"
+    rows = sum(classes.counts.values())
+    return f"{rows:,} rows, {positives:,} positive; {used}; judging {splits.describe(spec, columns)}"
 
 
 def _open(spec: Spec) -> tuple[Dataset, roles.Roles]:

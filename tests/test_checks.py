@@ -124,14 +124,12 @@ def test_advice_for_predictions_says_that_it_saw_the_judged_rows(project):
 
 
 def test_advice_on_another_method(project):
-    # A few far positives pull a weighted fit away from the many that a plain fit ranks well.
-    rng = np.random.default_rng(0)
-    data = table(6000, share=0.03, shift=0)
-    far = rng.random(6000) < 0.4
-    data["x1"] = np.where(data.label & ~far, data.x1 / 4 + 3, data.x1)
-    data["x2"] = np.where(data.label & far, data.x2 + 2, data.x2)
-    keys = {"floors": {"precision": 0.85, "recall": 0.4}, "gate": {"method": "undersample"}}
-    advice = project.run(data, **keys).advice
+    keys = {
+        "floors": {"precision": 0.6, "recall": 0.4},
+        "gate": {"method": "undersample", "min_positives": 20},
+    }
+    advice = project.run(table(6000, share=0.05, shift=2.5), **keys).advice
+    assert yaml.safe_load(advice.spec) == {"gate": {"method": "naive", "min_positives": 20}}
     assert advice.case == "method"
     assert project.run(**keys | yaml.safe_load(advice.spec)).passed
 

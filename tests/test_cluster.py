@@ -28,7 +28,7 @@ def in_parts(project, data):
 
 
 def assert_same(project, engine, **keys):
-    alone, spread = project.run(**keys).to_dict(), project.run(engine=engine, **keys).to_dict()
+    alone, spread = project.run(**keys).to_dict(), project.run(**keys, engine=engine).to_dict()
     assert spread == alone
 
 

@@ -153,7 +153,8 @@ def test_scores_of_the_wrong_class_are_never_flipped(project, change, words):
 
 def test_predictions_never_import_scikit_learn(project):
     spec = project.spec(scores(), predictions={"score": "score"}, gate={"confidence": 0.9})
-    script = f"import imbgate, sys\nimbgate.run({str(spec)!r})\nprint({{'sklearn', 'pandas', 'matplotlib'}} & set(sys.modules))"
+    heavy = {"sklearn", "pandas", "matplotlib"}
+    script = f"import imbgate, sys\nimbgate.run({str(spec)!r})\nprint({heavy} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("set()\n", "")
 

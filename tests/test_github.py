@@ -75,7 +75,7 @@ def github():
 
 
 class Runner:
-    """Runs action.yml's steps as a runner would. imbgate is installed already, and uploads are only recorded."""
+    """Runs action.yml's steps as a runner would. imbgate is installed already; uploads are only recorded."""
 
     def __init__(self, project, github, temp):
         self.project, self.github, self.temp = project, github, temp

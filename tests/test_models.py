@@ -166,7 +166,8 @@ def test_two_runs_do_not_share_modules(project):
         project.write(f"{folder}/pkg/__init__.py", "")
         project.write(
             f"{folder}/pkg/mod.py",
-            "from settings import C\nfrom sklearn.linear_model import LogisticRegression as L\nbuild = lambda: L(C=C)",
+            "from settings import C\nfrom sklearn.linear_model import LogisticRegression as L\n"
+            "build = lambda: L(C=C)",
         )
         project.write(f"{folder}/data.csv", data)
         spec = project.spec(model={"factory": "pkg.mod:build"}, split=SPLIT).rename(
@@ -176,7 +177,12 @@ def test_two_runs_do_not_share_modules(project):
     assert found == [True, False]
 
 
-MODEL = "import sys, numpy as np\nfrom sklearn.linear_model import LogisticRegression\nclass build(LogisticRegression):\n    "
+MODEL = """
+import sys, numpy as np
+from sklearn.linear_model import LogisticRegression
+
+class build(LogisticRegression):
+    """
 
 
 @pytest.mark.parametrize(
@@ -189,7 +195,8 @@ MODEL = "import sys, numpy as np\nfrom sklearn.linear_model import LogisticRegre
         MODEL + "def predict_proba(self, X): return np.full((len(X), 2), np.nan)",
         MODEL + "def predict_proba(self, X): return super().predict_proba(X)[1:]",
         MODEL + "def predict(self, X): return np.full(len(X), 7)",
-        "from sklearn.multiclass import OutputCodeClassifier as C\nfrom sklearn.svm import LinearSVC\nbuild = lambda: C(LinearSVC())",
+        "from sklearn.multiclass import OutputCodeClassifier as C\nfrom sklearn.svm import LinearSVC\n"
+        "build = lambda: C(LinearSVC())",
     ],
 )
 def test_a_crash_in_the_users_code_is_never_a_score(project, source):

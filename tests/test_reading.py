@@ -226,7 +226,7 @@ def with_cell(cell, row=150, column="amount"):
         (with_cell("inf"), 'row 150 (line 151), column "amount": "inf" is infinite'),
         (with_cell("1e999"), "is infinite"),
         ("Title\n" + saved(with_cell("about 3", row=1)), "row 1 (line 3)"),
-        (HEADER + "CHF,name,share,yes/no\n" + "".join(LINES), "if it holds units"),
+        (HEADER + "CHF,name,share,yes/no\n" + "".join(LINES), "If the row holds units"),
         (
             HEADER + "".join(LINES[:5]) + "1,2\n" + "".join(LINES[5:]),
             "data.csv, line 7: this row has 2 cells",

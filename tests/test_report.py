@@ -87,7 +87,7 @@ def test_the_page_does_not_grow_with_the_data(project):
 def test_the_most_ragged_boundaries_fit_the_size_limit(project):
     project.write(
         "train.py",
-        "from sklearn.neighbors import KNeighborsClassifier as K\nfrom sklearn.tree import ExtraTreeClassifier as build",
+        "from sklearn.tree import ExtraTreeClassifier as build",
     )
     data = table(12_000, share=0.45, shift=0)
     result = project.run(data, model={"factory": "train.py:build"}, methods=list(METHODS), slices=["x1"])

@@ -110,9 +110,7 @@ def test_equal_times_stay_together(project):
 @pytest.mark.parametrize(("cell", "message"), [("", "has no time"), ("soon", "is not a date")])
 def test_a_row_without_a_time(project, cell, message):
     data = table().assign(when=["2024-01-31"] * 300 + [cell] + ["2024-02-15"] * 299)
-    assert 'row 301 (line 302), column "when": ' in (
-        refusal := project.refusal(data, split={"time": "when"})
-    )
+    assert 'row 301 (line 302), column "when": ' in (refusal := project.refusal(data, split={"time": "when"}))
     assert message in refusal
 
 

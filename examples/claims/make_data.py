@@ -1,4 +1,4 @@
-"""Write claims.csv, 4,000 made-up insurance claims, and scores.csv, a model's output for the latest of them."""
+"""Write claims.csv, 4,000 made-up insurance claims, and scores.csv, a model's output for the latest."""
 
 from pathlib import Path
 

@@ -98,7 +98,7 @@ def _top_row(rows: list[list[str]], body: list[list[str]], label: str | int) -> 
         return max(above, key=lambda index: (names_label(rows[index]), len(set(rows[index]) - {""}))), True
     if first is None:
         return 0, True
-    # Numbers can be names too. The label's name gives such a header away, and so does 0, 1, 2 or 2023, 2024, 2025.
+    # Numbers can be names too. The label's name gives such a header away, and so does a run like 0, 1, 2.
     for index in upper[first : first + 20]:
         if names_label(rows[index]) and not any(names_label(row) for row in body if row is not rows[index]):
             return index, True

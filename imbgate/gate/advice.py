@@ -69,7 +69,7 @@ class _Adviser:
         if scored.scale == "probability" and 0.5 <= low < high and (auc.value or 0) < 0.7:
             sign = "No score is under 0.5, so they look like confidence in the predicted class"
         elif auc.high is not None and auc.high < 0.5:
-            sign = f"The scores rank the classes backwards (ROC AUC {figure(auc.value)}), as the other class's would"
+            sign = f"The scores rank the rows backwards (ROC AUC {figure(auc.value)}), like the other class's"
         else:
             return None
         return Advice("wrong_class", f"{sign}. Give the score of being a {self.noun}.")
@@ -163,7 +163,8 @@ class _Adviser:
         f1, precision = (figure(np.nanmax(value_of(metric, sweep)[enough])) for metric in ("f1", "precision"))
         if not floor:
             return f"The best F1 that it reaches is {f1}."
-        return f"With recall of {limit_figure(floor)} or more, the best it reaches is F1 {f1} and precision {precision}."
+        best = f"F1 {f1} and precision {precision}"
+        return f"With recall of {limit_figure(floor)} or more, the best it reaches is {best}."
 
     def _gate(self, method: str) -> dict[str, Any]:
         """The whole section, so that pasting it over the old one loses no setting."""

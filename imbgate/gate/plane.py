@@ -75,8 +75,8 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
         surfaces = margins(grid, _typical(rows, hold))
 
     rare, others = np.bincount(~rows.positive)
-    some = f"The plot shows {rare:,} of {count(totals[1], noun)} and {others:,} of {count(totals[0], 'other row')}."
-    caption = ["Every judged row is drawn." if len(rows) == totals.sum() else some]
+    some = f"{rare:,} of {count(totals[1], noun)} and {others:,} of {count(totals[0], 'other row')}"
+    caption = ["Every judged row is drawn." if len(rows) == totals.sum() else f"The plot shows {some}."]
     if len(trial.methods[spec.gated].thresholds) > 1:
         caption.append("The rows and the models are those of the first fold.")
     if not _inside(grid, points).all():
@@ -150,7 +150,7 @@ def _margin(output: Output, trial: Trial, method: str) -> Floats:
 
 def _inside(grid: Line, points: Line) -> Bools:
     (x, y), (xs, ys) = points, grid
-    return (xs[0] <= x) & (x <= xs[-1]) & (ys[0] <= y) & (y <= ys[-1])
+    return np.asarray((xs[0] <= x) & (x <= xs[-1]) & (ys[0] <= y) & (y <= ys[-1]))
 
 
 def _corners_against(grid: Line, margin: Floats, points: Line, flagged: Bools) -> Ints:

@@ -1,4 +1,4 @@
-"""The steps of action.yml: `python -m imbgate.github gate` and `comment`. Inputs come from the environment."""
+"""The steps of action.yml: `python -m imbgate.github gate` and `comment`. Inputs are in the environment."""
 
 import json
 import os
@@ -76,7 +76,8 @@ def post_comment() -> None:
             if _setting("IMBGATE_EXIT_CODE") == "2"
             else "It crashed or was stopped"
         )
-        summary = f"## ⚠️ The gate could not run: {markdown.text(_setting('IMBGATE_SPEC'))}\n\n{cause}, so there is no verdict. The log says why.\n"
+        heading = f"## ⚠️ The gate could not run: {markdown.text(_setting('IMBGATE_SPEC'))}"
+        summary = f"{heading}\n\n{cause}, so there is no verdict. The log says why.\n"
     links = [f"**[Open the report]({report})**"] * bool(report) + [f"[log]({log})"]
     matrix = json.loads(_setting("IMBGATE_MATRIX") or "null") or {}
     links += map(
@@ -89,8 +90,8 @@ def post_comment() -> None:
         api = comment.Api(_setting("GITHUB_API_URL"), _setting("IMBGATE_TOKEN"))
         comment.post(api, repository, number, _key(), summary, " · ".join(links))
     except (OSError, ValueError, HTTPException) as error:
-        remedy = "The job needs `pull-requests: write`, which a fork's pull request does not get. The verdict stands."
-        workflow.annotate("warning", f"The comment was not posted ({error}). {remedy}")
+        remedy = "The job needs `pull-requests: write`, which a fork's pull request does not get."
+        workflow.annotate("warning", f"The comment was not posted ({error}). {remedy} The verdict stands.")
 
 
 if __name__ == "__main__":

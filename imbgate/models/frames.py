@@ -56,7 +56,7 @@ class Frames:
         known: Sequence[tuple[list[str], bool]] = (),
         blanks: frozenset[str] = frozenset(),
     ) -> Frames:
-        """A saved model gets each category as it learnt it: `known` lists those, and `blanks` are its blanks."""
+        """A saved model gets each category as it learnt it, from `known`, and a blank for `blanks`."""
 
         def look(table: Table) -> list[tuple[set[str], list[str]]]:
             return [(_fitting(table[name]), getattr(table[name], "levels", [])) for name in names]

@@ -71,7 +71,8 @@ def balance(result: Result) -> str:
     )
     commonest, most = max(result.classes.items(), key=lambda item: item[1])
     if most > 0.9 * rows:
-        text += f" {quoted(commonest)} is over 90% of the rows ({percent(most / rows)}), so accuracy alone says little."
+        share = percent(most / rows)
+        text += f" {quoted(commonest)} is over 90% of the rows ({share}), so accuracy alone says little."
     return text
 
 
@@ -82,10 +83,8 @@ def practice(result: Result) -> list[str]:
         tops = (f"the top {top.share:.0%} hold {top.recall:.0%} (lift {top.lift:.1f})" for top in method.top)
         lines.append(f"Of the {noun(result)}s, by score, {listing(tops)}.")
     if method.precision_at_recall_floor is not None:
-        floor = limit_figure(result.settings["floors.recall"])
-        lines.append(
-            f"At recall {floor} or more, the best precision on these rows is {figure(method.precision_at_recall_floor)}."
-        )
+        floor, best = limit_figure(result.settings["floors.recall"]), figure(method.precision_at_recall_floor)
+        lines.append(f"At recall {floor} or more, the best precision on these rows is {best}.")
     if costs := result.trivial_costs:
         lines.append(
             f"Mistakes cost {figure(method.metrics['cost'].value)} a row. Flagging nothing would cost "
@@ -104,7 +103,8 @@ def change(result: Result) -> str | None:
     low, high = (signed(end) for end in (paired.recall_change.low, paired.recall_change.high))
     return (
         f"On the same rows as the base run: {count(paired.newly_missed, noun(result))} newly missed and "
-        f"{paired.newly_caught:,} newly caught. Recall changed by {signed(paired.recall_change.value)} (95% interval {low} to {high})."
+        f"{paired.newly_caught:,} newly caught. Recall changed by {signed(paired.recall_change.value)} "
+        f"(95% interval {low} to {high})."
     )
 
 
