@@ -122,3 +122,17 @@ def test_a_stored_run_of_format_1_still_opens():
         == 0.75
     )
     assert (result.base.paired.newly_missed, result.base.weakened) == (0, [])
+
+
+def test_cost_is_compared_at_todays_prices(project, base):
+    project.judge(from_counts(90, 0, 10, 900), costs={"miss": 100, "false_alarm": 1}).write(base)
+    keys = {"costs": {"miss": 10, "false_alarm": 1}, "gate": {"max_drop": {"cost": 0.1}}}
+    result = project.judge(from_counts(50, 0, 50, 900), base=base, **keys)
+    assert (result.base.changes["cost"].before, result.base.changes["cost"].after) == (0.1, 0.5)
+    assert check(result, "drop.cost").passed is False
+
+
+def test_a_base_without_the_value_is_not_judged(project, base):
+    project.run(scores().round().astype(int), predictions={"decision": "score"}).write(base)
+    result = project.judge(scores(), base=base, gate={"max_drop": {"roc_auc": 0.01}})
+    assert check(result, "drop.roc_auc").passed is None

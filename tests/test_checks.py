@@ -145,3 +145,16 @@ def test_advice_when_the_test_rows_differ(project):
     data.loc[data.side == "test", ["x1", "x2"]] -= 2
     assert project.run(data, split={"column": "side"}, floors={"recall": 0.6}).advice.case == "shift"
     assert project.run(table(3000)).advice is None
+
+
+def test_a_value_that_most_rows_share_does_not_swallow_the_rest(project):
+    data = scores(4000).assign(refund=lambda frame: np.where(frame.index % 10 == 0, frame.index + 1.5, 0))
+    data.loc[(data.refund > 0) & (data.label == 1), "score"] = 0.01
+    result = project.judge(data, slices={"refund": {"floors": {"recall": 0.3}}})
+    assert check(result, "floor.recall").passed and not result.passed
+    assert result.slices["refund"][0].confusion.rows <= 400
+
+
+def test_advice_when_only_the_bound_falls_short(project):
+    result = project.judge(from_counts(22, 3, 8, 500), floors={"recall": 0.7}, gate={"confidence": 0.95})
+    assert (result.passed, result.advice.case) == (False, "too_few_positives")

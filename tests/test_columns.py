@@ -94,3 +94,9 @@ def test_extreme_numbers_do_not_break_a_fit(project):
     data = table()
     data.loc[[3, 4], "x2"] = [1e308, -1e308]
     assert value(project.run(data), "roc_auc") > 0.8
+
+
+def test_true_and_1_are_one_class(project):
+    data = table()
+    spelt = np.where(data.index < 300, data.label.astype(str), data.label.astype(bool).astype(str))
+    assert numbers(project.run(data.assign(label=spelt))) == numbers(project.run(data))

@@ -13,11 +13,14 @@ import pytest
 import sklearn
 import skops.io
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
-from support import check, counts, from_counts, numbers, scores, table, tally_of, value, with_sides
+from support import check, counts, from_counts, mixed, numbers, scores, table, tally_of, value, with_sides
 
 import imbgate
 from imbgate import batches
@@ -206,3 +209,61 @@ def test_a_result_in_a_test_suite_and_a_notebook(tmp_path, capsys):
     assert result.write(tmp_path) == tmp_path / "report.html"
     assert imbgate.Result.from_dict(json.loads((tmp_path / "results.json").read_bytes())) == result
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("keep_default_na", [True, False])
+@pytest.mark.parametrize("telling", ["None", "NA", " padded ", "007"])
+def test_a_saved_model_gets_each_category_as_it_learnt_it(project, telling, keep_default_na):
+    data = with_sides(table(shift=0))
+    data["kind"] = np.where((data.label == 1) | (data.index % 20 == 0), telling, ["a", "b"] * 300)
+    read = pd.read_csv(project.write("data.csv", data), keep_default_na=keep_default_na)
+    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]))
+    model = fitted(read, make_pipeline(encoder, LogisticRegression()), ["x1", "kind"])
+    joblib.dump(model, project.folder / "model.joblib")
+    test = read[read.side == "test"]
+    assert counts(project.run(**SAVED)) == tally_of(test.label, model.predict(test))
+
+
+def test_a_saved_lightgbm_with_categories(project):
+    data = with_sides(mixed(1500)).astype({"colour": "category"})
+    model = fitted(data, MODELS["lightgbm"](), ["x1", "colour"])
+    joblib.dump(model, project.folder / "model.joblib")
+    test = data[data.side == "test"]
+    assert counts(project.run(data, **SAVED)) == tally_of(test.label, model.predict(test[["x1", "colour"]]))
+
+
+def test_training_rows_need_scores_only_to_tune_on(project):
+    data = with_sides(scores())
+    data["score"] = data.score.where(data.side == "test")
+    assert project.judge(data, split={"column": "side"}).test.rows == 334
+    keys = {"predictions": {"score": "score"}, "split": {"column": "side"}, "threshold": "f1"}
+    assert "a blank is no score" in project.refusal(**keys)
+
+
+def test_a_32_bit_score_at_the_threshold_is_flagged():
+    given = np.array([0.7] * 12 + [0.1] * 40, dtype=np.float32)
+    result = imbgate.evaluate([1] * 12 + [0] * 40, given, floors=FLOORS, threshold=0.7)
+    assert counts(result) == (12, 0, 0, 40)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda days: days.dt.tz_localize("Asia/Tokyo"),
+        lambda days: days.dt.date,
+        lambda days: days.astype(str),
+    ],
+)
+def test_evaluate_splits_by_any_kind_of_time(form):
+    data, days = scores(), pd.Series(pd.date_range("2020-01-01", periods=1000)[::-1])
+    result = imbgate.evaluate(
+        data.label, data.score, floors=FLOORS, split={"time": "day"}, dataset={"day": form(days)}
+    )
+    assert counts(result) == tally_of(data.label[:300], data.score[:300] >= 0.5)
+
+
+def test_evaluate_slices_by_columns_with_blanks_and_infinities():
+    data = scores().assign(shop=pd.array(["a", None] * 500), ratio=[np.inf, *range(999)])
+    result = imbgate.evaluate(data.label, data.score, floors=FLOORS, slices=["shop", "ratio"], dataset=data)
+    assert {found.value for found in result.slices["shop"]} == {"a", "(blank)"}
+    assert sum(found.confusion.rows for found in result.slices["ratio"]) == 1000

@@ -46,6 +46,8 @@ SPELLINGS = {
     "noisy": lambda y, rng: y + rng.normal(0, 0.05, len(y)),
     "middle code": lambda y, rng: np.where(y, 2, rng.choice([1, 3], len(y))),
     "blank unless rare": lambda y, rng: np.where(y, rng.normal(size=len(y)), np.nan),
+    "a reference that only the rare have": lambda y, rng: np.where(y, [f"case {n}" for n in y.index], ""),
+    "a refund of any size": lambda y, rng: y * rng.lognormal(0, 4, len(y)),
     "blank if rare": lambda y, rng: np.where(y, np.nan, rng.normal(size=len(y))),
 }
 
@@ -80,3 +82,26 @@ def test_the_check_can_be_turned_off(project):
     )
     assert result.passed
     assert "The leakage check is turned off." in result.notes
+
+
+def test_an_identifier_among_the_features_does_not_hide_copies(project):
+    data = copied(10).sample(frac=1, random_state=0)
+    result = project.run(data.assign(id=range(len(data))), features=["id", "x1", "x2"], **FOREST)
+    assert check(result, "leakage").passed is False
+
+
+DROPPING = """
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+def build():
+    return make_pipeline(make_column_transformer(("passthrough", {})), LogisticRegression())
+"""
+
+
+@pytest.mark.parametrize(("used", "passed"), [(["x1", "x2"], True), (["x1", "after"], False)])
+def test_a_column_that_the_pipeline_drops_is_no_leak(project, used, passed):
+    project.write("train.py", DROPPING.format(used))
+    data = table().assign(after=lambda frame: frame.label)
+    assert check(project.run(data, model={"factory": "train.py:build"}), "leakage").passed is passed

@@ -247,3 +247,22 @@ def test_rebalanced_scores_are_not_called_probabilities(project):
     assert methods["naive"].calibration is None
     assert "cannot be read as probabilities" in methods["oversample"].calibration
     assert numbers(project.run(threshold=0.5))[3]["tuned_threshold"] == numbers(project.run())[3]["naive"]
+
+
+def test_a_sampler_that_refuses_balanced_rows_skips_those_methods(project):
+    source = ESTIMATORS.replace(
+        "RandomUnderSampler(random_state=0)", "RandomUnderSampler(sampling_strategy=0.5)"
+    )
+    result = project.run(with_sides(mixed()), **factory(project, "sampling", source))
+    assert (result.passed, list(result.skipped)) == (True, ["oversample", "undersample"])
+
+
+def test_a_model_that_can_predict_only_once_it_is_fitted(project):
+    source = ESTIMATORS + "from sklearn.ensemble import StackingClassifier as S\n"
+    source += "build = lambda: S([('a', pipeline()), ('b', bayes())], cv=2)"
+    assert project.run(with_sides(mixed()), methods=["naive"], **factory(project, "build", source)).passed
+
+
+def test_a_crash_for_want_of_a_left_out_column_says_so(project):
+    with pytest.raises(imbgate.ModelError, match='It was not given "member", unless `features` names'):
+        project.run(with_sides(mixed().assign(member=True)), **factory(project, "pipeline"))

@@ -11,7 +11,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from support import Project, counts, numbers, scores, table, value
+from support import Project, counts, numbers, scores, table, tally_of, value
 
 from imbgate.data.cells import parse_number
 
@@ -88,6 +88,10 @@ FORMS = {
     "a title": "Claims, first quarter\n\n" + CLEAN,
     "a padded title": "Claims,,,\n,,,\n" + CLEAN,
     "comments": "# exported on Monday, by hand\n# label: fraud\n" + CLEAN,
+    "a comment line that ends unlike the rows": "# exported\n" + CLEAN.replace("\n", "\r\n"),
+    "a title with an odd quote": 'Claims for 12" pipes\n' + CLEAN,
+    "a header repeated in another case": HEADER + "".join(LINES[:90]) + HEADER.upper() + "".join(LINES[90:]),
+    "a header after a hash": "# " + CLEAN,
     "group names above the header": "money,place,place,\n" + CLEAN,
     "empty rows": HEADER + "".join(LINES[:9]) + "\n   \n,,,\n" + "".join(LINES[9:]) + ",,,\n\n",
     "trailing empty columns": CLEAN.replace("\n", ",,\n"),
@@ -339,3 +343,43 @@ def test_a_workbook_past_its_limits(project):
         archive.writestr("[Content_Types].xml", "")
         archive.filelist[0].file_size = 2**31
     assert "unpacks to at most 1 GB" in project.refusal(dataset="huge.xlsx")
+
+
+def test_no_part_loses_its_rows(project, expected):
+    project.write("parts/a.csv", CLAIMS[:80])
+    project.write("parts/b.csv", "# exported\n" + saved(CLAIMS[80:], lineterminator="\r\n"))
+    project.write("parts/c.csv", "")
+    assert numbers(project.run(dataset="parts", **KEYS)) == expected
+
+
+def test_partition_folders_are_a_column(project):
+    data = scores()
+    for label, rows in data.groupby("label"):
+        project.write(f"parts/label={label}/0.csv", rows.drop(columns="label").assign(model="v2"))
+    assert counts(project.judge(dataset="parts")) == tally_of(data.label, data.score >= 0.5)
+
+
+def test_a_first_row_with_blanks_is_no_header(project):
+    data = table(columns=3)
+    data.loc[0, ["x1", "x2"]] = np.nan
+    assert sum(project.run(saved(data, header=False), label=-1).classes.values()) == 600
+
+
+@pytest.mark.parametrize("filler", ["-", "#DIV/0!"])
+def test_fillers_in_most_cells_do_not_make_categories_of_numbers(project, filler):
+    data = table().assign(rate=[filler, filler, 0.5, filler, 0.25, filler] * 100)
+    assert f'"{filler}" is not a number' in project.refusal(data)
+
+
+def test_a_cell_that_contradicts_the_decimal_key(project):
+    dataset = {"path": "data.csv", "decimal": ","}
+    assert "does not have the decimal mark" in project.refusal(CLEAN, dataset=dataset, **KEYS)
+
+
+def test_json_numbers_are_never_in_doubt(project):
+    lines = '{"label": 1, "score": 1.234}\n' * 12 + '{"label": 0, "score": 1.111}\n' * 40
+    keys = {"predictions": {"score": "score", "scale": "raw"}, "threshold": 1.2}
+    assert counts(project.run(lines, **keys)) == (12, 0, 0, 40)
+    assert "differs from another only in case" in project.refusal(
+        lines + '{"label": 0, "Score": 2}\n', **keys
+    )

@@ -151,3 +151,9 @@ def test_the_schema_accepts_the_examples_and_rejects_mistakes(project):
     ):
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(yaml.safe_load(VALID + mistake), schema)
+
+
+@pytest.mark.parametrize("line", [r'name: "\U00110000"', r'dataset: "\ud800"', r'dataset: "a\0b"'])
+def test_an_escape_that_spells_no_character_is_no_crash(project, line):
+    with pytest.raises(imbgate.InputError):
+        imbgate.run(project.write("spec.yaml", f"label: label\nfloors: {{recall: 0.5}}\n{line}\n"))

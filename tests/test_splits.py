@@ -76,6 +76,11 @@ def latest_rows(project, style, days=DAYS, **dataset):
         "%Y-%m-%d %H:%M:%S+02:00",
         "%Y/%m/%d",
         "%Y%m%d",
+        "%d%m%Y",
+        "%Y-%m-%d %H:%M:%S.%f -0800",
+        "%d%b%Y:%H:%M:%S",
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%Y%m%dT%H%M%S",
         "%d/%m/%Y",
         "%m/%d/%Y %I:%M %p",
         "%d.%m.%Y %H:%M",
@@ -151,3 +156,10 @@ def test_a_split_that_cannot_work_gives_the_counts(project):
 def test_a_group_on_both_sides_of_a_given_split(project):
     data = with_sides(table()).assign(patient=lambda frame: frame.index // 2)
     assert "200 groups" in project.refusal(data, split={"column": "side", "group": "patient"})
+
+
+@pytest.mark.parametrize("style", ["%m.%Y", "%m/%Y", "%Y-%m", "%b %Y"])
+def test_months_sort_by_time(project, style):
+    assert latest_rows(
+        project, style, pd.Series(pd.date_range("2022-05-01", periods=20, freq="MS").repeat(50))
+    )

@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from imbgate.arrays import Bools
 from imbgate.data.labels import Classes
 from imbgate.data.table import Table, Text
-from imbgate.errors import unusable
+from imbgate.errors import ModelError, unusable
 from imbgate.models.fitted import Encode, Fitted
 from imbgate.models.frames import Frames, typed_labels
 from imbgate.models.learners import Learner, balanced_weights
@@ -78,17 +78,14 @@ class Factory(Learner):
         estimator = clone(self.template)
         options = _weigh(estimator, positive) if sample.balanced else {}
         resampled = len(positive) != len(sample.table) or sample.made_up
-        with guarded("fitting"):
-            try:
+        try:
+            with guarded("fitting"):
                 estimator.fit(inputs, self.labels[positive.astype(np.intp)], **options)
-            except ValueError:
-                if resampled and any(
-                    hasattr(part, "fit_resample") for part in estimator.get_params().values()
-                ):
-                    raise Unsupported(
-                        "the pipeline's own sampler refuses rows that are balanced already"
-                    ) from None
-                raise
+        except ModelError as error:
+            samples = any(hasattr(part, "fit_resample") for part in estimator.get_params().values())
+            if resampled and samples and isinstance(error.__cause__, ValueError):
+                raise Unsupported("the pipeline's own sampler refuses rows that are balanced") from None
+            raise
         return Fitted(estimator, encode, [self.labels[1]], is_users=True)
 
 
