@@ -11,7 +11,7 @@ from itertools import chain
 from operator import add
 from typing import IO, Any, Generic, TypeVar
 
-from imbgate.system import in_threads
+from imbgate.system import cores, in_threads
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -51,6 +51,8 @@ class Spool:
 
 class Engine:
     """Runs everything in this process. A shard is a run of batches that one worker goes through."""
+
+    cores = cores()  # for one task
 
     def shards(self, parts: Sequence[Any]) -> list[Any]:
         return [parts]

@@ -18,6 +18,8 @@ WORKER_SECONDS = 30
 
 
 class Cluster(Engine):
+    cores = 1
+
     def __init__(self, client: Any, folders: list[Path]) -> None:
         self._client, self._folders = client, folders
 

@@ -16,6 +16,8 @@ _LONGEST_NAME = 80
 
 def tidy(cell: str) -> str:
     """A cell without the padding and quotes that exports put around it."""
+    if cell.isascii() and cell[:1].isalnum() and cell[-1:].isalnum():  # as millions of identifiers are
+        return cell
     quotes = "'\"" if cell[:1] in " \ufeff" else "'"  # a reader keeps double quotes that something precedes
     cell = unicodedata.normalize("NFC", cell).strip().strip("\0\ufeff")
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in quotes else cell

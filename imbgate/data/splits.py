@@ -101,11 +101,9 @@ def assign_folds(table: Table, keys: Keys, spec: Spec, roles: Roles, training_pa
     else:
         folds = _held_out(keys.positions(spec.seed) > 1 - split.test_size)
     if keys.group is not None and not (split and split.folds):
-        shared = np.intersect1d(keys.group[folds == TRAINING], keys.group[folds != TRAINING])
-        if len(shared):
-            cause = (
-                f"{count(len(shared), 'group')} of {quoted(roles.group)} would be on both sides of the split"
-            )
+        training = np.bincount(keys.group, folds == TRAINING)
+        if shared := int(np.count_nonzero((training > 0) & (training < np.bincount(keys.group)))):
+            cause = f"{count(shared, 'group')} of {quoted(roles.group)} would be on both sides of the split"
             raise unusable(
                 spec.at("split", "group"), cause, "Keep each group on one side, or split by `group` alone."
             )

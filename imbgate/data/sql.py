@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -31,12 +32,12 @@ def path_literal(path: Path) -> str:
     return literal(glob.escape(os.fsencode(path.absolute()).decode(errors="replace")))
 
 
-def stream(query: str, utc: bool = False) -> Iterator[RecordBatch]:
-    """The result in order, batch by batch, while DuckDB's threads read ahead."""
+@contextmanager
+def _connection(utc: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         with duckdb.connect(config=_SETTINGS) as connection:
             connection.execute("SET enable_progress_bar = false" + "; SET TimeZone = 'UTC'" * utc)
-            yield from RecordBatchReader.from_arrow(connection.sql(query))
+            yield connection
     except Exception as error:
         # Arrow passes on a failure in mid-stream as a bare exception.
         if isinstance(error.__cause__, KeyboardInterrupt | SystemExit):
@@ -44,6 +45,12 @@ def stream(query: str, utc: bool = False) -> Iterator[RecordBatch]:
         raise Rejected(str(error).partition("\n")[0]) from None
 
 
-def rows(query: str, utc: bool = False) -> list[tuple[object, ...]]:
-    columns = ([column.to_pylist() for column in batch.columns] for batch in stream(query, utc))
-    return [row for batch in columns for row in zip(*batch, strict=True)]
+def stream(query: str, utc: bool = False) -> Iterator[RecordBatch]:
+    """The result in order, batch by batch, while DuckDB's threads read ahead."""
+    with _connection(utc) as connection:
+        yield from RecordBatchReader.from_arrow(connection.sql(query))
+
+
+def rows(query: str) -> list[tuple[object, ...]]:
+    with _connection() as connection:
+        return connection.execute(query).fetchall()

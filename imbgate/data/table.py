@@ -59,10 +59,13 @@ class Text:
         return self.codes == int(matches.argmax()) if matches.sum() == 1 else matches.take(self.codes)
 
     def folded(self) -> Text:
-        """Spellings of one value become one level, and the levels are sorted."""
-        keys = [fold(level) for level in self.levels]
-        rank = {key: index for index, key in enumerate(sorted(set(keys)))}
-        return Text(np.array([rank[key] for key in keys], dtype=np.int32).take(self.codes), list(rank))
+        """Spellings of one value become one level. The levels are those in use, sorted."""
+        used = np.flatnonzero(np.bincount(self.codes))
+        keys = [fold(self.levels[index]) for index in used.tolist()]
+        rank = {key: index for index, key in enumerate(sorted(dict.fromkeys(keys)))}
+        ranks = np.zeros(len(self.levels), dtype=np.int32)
+        ranks[used] = [rank[key] for key in keys]
+        return Text(ranks.take(self.codes), list(rank))
 
 
 Column = Floats | Text  # a blank number is NaN

@@ -16,7 +16,7 @@ from imbgate.system import cores
 class Learner(ABC):
     """A kind of model, which can be fitted any number of times."""
 
-    # Fits that are quick and use one core each: they share their inputs, and folds run side by side.
+    # Fits that are quick and use one core each: they share their inputs, and run side by side.
     light = False
 
     def __init__(self, seed: int) -> None:
@@ -36,8 +36,8 @@ def balanced_weights(positive: Bools) -> Floats:
 
 class Logistic(Learner):
     light = True
-    _PILOT_ROWS = 10_000  # of each class
-    _NEWTON_CELLS = 25_000_000
+    _PILOT_ROWS = 10_000  # of each class, at least
+    _NEWTON_CELLS = 10_000_000
 
     def preprocess(self, training: Table) -> Encode:
         return Preprocessor(training, "sparse")
@@ -61,13 +61,13 @@ class Logistic(Learner):
         with config_context(assume_finite=True):
             if rows > 5 * self._PILOT_ROWS:
                 # A fit to every nth row of each class comes so near that a few steps finish it.
-                stride = np.maximum(np.bincount(positive) // self._PILOT_ROWS, 1)
+                stride = (np.bincount(positive) // self._PILOT_ROWS).clip(1, 40)
                 pilot = np.concatenate([np.flatnonzero(positive == kind)[:: stride[kind]] for kind in (0, 1)])
                 model.fit(
                     inputs[pilot], positive[pilot], weights[pilot] * stride[positive[pilot].astype(np.intp)]
                 )
                 if inputs.size > self._NEWTON_CELLS:
-                    model.set_params(solver="lbfgs", tol=2e-5)
+                    model.set_params(solver="lbfgs")
             elif solver != "lbfgs":
                 model.set_params(tol=1e-6)
             return Fitted(model.fit(inputs, positive, weights), encode, [True], is_users=False)

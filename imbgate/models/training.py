@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -18,23 +19,25 @@ from imbgate.data.labels import Classes
 from imbgate.data.roles import Roles
 from imbgate.data.table import Table
 from imbgate.errors import ModelError, unusable
-from imbgate.models.fitted import Fitted, predict
+from imbgate.models.fitted import Encode, Fitted, predict
 from imbgate.models.frames import Frames
 from imbgate.models.learners import BUILT_IN, Learner
 from imbgate.models.methods import RESAMPLE, Sample, Unsupported
 from imbgate.models.preprocess import MAX_CATEGORIES
 from imbgate.scored import Output, Rows, Scored, Trial, at_thresholds, tune
 from imbgate.spec.model import TUNED, Spec
-from imbgate.system import cores
+from imbgate.system import in_threads
 from imbgate.text import listing, quoted
 
-_SIDE_BY_SIDE_CELLS = 20_000_000  # beyond this, two fits at once would need too much memory
+_SMALL_CELLS = 100_000  # threads would cost more than they save
+_LARGE_CELLS = 20_000_000  # beyond this, over two fits at once would need too much memory
 
 
 class Job(NamedTuple):
     fit_on: Ints
     score: Ints
     methods: Sequence[str]
+    threads: int = 1
 
 
 class Fit(NamedTuple):
@@ -56,18 +59,25 @@ class Bench:
     def work(self, job: Job) -> Fits:
         training = self.features.take(job.fit_on)
         encode = self.learner.preprocess(training)
-        inputs, models, fits = encode(training), {}, Fits()
-        for method in job.methods:
+        fits = dict(zip(job.methods, self._fit(encode, training, job), strict=True))
+        models = {method: fit for method, fit in fits.items() if isinstance(fit, Fitted)}
+        outputs = predict(models, self.features.take(job.score))
+        return {
+            method: Fit(fit, outputs[method]) if isinstance(fit, Fitted) else fit
+            for method, fit in fits.items()
+        }
+
+    def _fit(self, encode: Encode, training: Table, job: Job) -> list[Fitted | Unsupported]:
+        inputs = encode(training)
+
+        def fit(method: str) -> Fitted | Unsupported:
             try:
                 sample = RESAMPLE[method](Sample(training, self.positive[job.fit_on]), self.learner.seed)
-                models[method] = self.learner.fit(
-                    encode, encode(sample.table) if sample.made_up else inputs, sample
-                )
+                return self.learner.fit(encode, encode(sample.table) if sample.made_up else inputs, sample)
             except Unsupported as reason:
-                fits[method] = reason
-        del inputs
-        outputs = predict(models, self.features.take(job.score))
-        return fits | {method: Fit(model, outputs[method]) for method, model in models.items()}
+                return reason
+
+        return list(in_threads(fit, job.methods, job.threads))
 
 
 class Prepared(NamedTuple):
@@ -271,14 +281,26 @@ class _Trainer:
             for number, job in enumerate(jobs)
             for methods in ([job.methods] if learner.light else [[method] for method in job.methods])
         ]
-        cells = len(features) * len(features.columns)
-        threads = cores() if learner.light and 100_000 < cells <= _SIDE_BY_SIDE_CELLS else 1
-        done = [Fits() for _ in jobs]
-        with threadpool_limits(1) if threads > 1 else nullcontext():
-            results = self.engine.run(Bench.work, self.bench, [job for _, job in tasks], threads)
+        cells, threads = len(features) * len(features.columns), 1
+        if learner.light and cells > _SMALL_CELLS:
+            threads = self.engine.cores if cells <= _LARGE_CELLS else min(self.engine.cores, 2)
+
+        def results() -> Iterator[Fits]:
+            # A job with several methods has the cores to itself, so its fits share one copy of the rows.
+            for alone, group in groupby(
+                (job for _, job in tasks), lambda job: min(len(job.methods), threads) > 1
+            ):
+                inner, outer = (threads, 1) if alone else (1, threads)
+                yield from self.engine.run(
+                    Bench.work, self.bench, [job._replace(threads=inner) for job in group], outer
+                )
+
+        done, fits = [Fits() for _ in jobs], results()
+        # NumPy and SciPy each bring a pool of BLAS threads, which spin against each other for no gain.
+        with threadpool_limits(1) if learner.light else nullcontext():
             for step, (number, job) in enumerate(tasks, start=1):
                 self.progress(f"fitting {listing(job.methods)} ({step} of {len(tasks)})")
-                done[number] |= next(results)
+                done[number] |= next(fits)
         return done
 
 
