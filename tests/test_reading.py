@@ -383,3 +383,18 @@ def test_json_numbers_are_never_in_doubt(project):
     assert "differs from another only in case" in project.refusal(
         lines + '{"label": 0, "Score": 2}\n', **keys
     )
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_a_line_break_inside_the_first_row(project, expected, end):
+    broken = restyled("city", lambda city: city + end + "area")
+    assert numbers(project.run(**workbook(project, {"Data": broken}))) == expected
+    for ending in ("\n", "\r\n"):
+        for encoding in ("utf-8", "utf-16"):
+            text = saved(broken, header=False, lineterminator=ending, quoting=csv.QUOTE_ALL)
+            assert numbers(project.run(text.encode(encoding), **KEYS | {"label": -1})) == expected
+
+
+def test_an_error_cell_in_a_workbook_is_no_blank(project):
+    refusal = project.refusal(**workbook(project, {"Data": with_cell("#DIV/0!")}))
+    assert 'row 150 (line 151), column "amount": "#DIV/0!" is not a number' in refusal

@@ -157,3 +157,8 @@ def test_the_schema_accepts_the_examples_and_rejects_mistakes(project):
 def test_an_escape_that_spells_no_character_is_no_crash(project, line):
     with pytest.raises(imbgate.InputError):
         imbgate.run(project.write("spec.yaml", f"label: label\nfloors: {{recall: 0.5}}\n{line}\n"))
+
+
+def test_no_break_spaces_are_spaces(project):
+    pasted = (START + "floors:\n  recall: 0.5\n").replace(" ", "\u00a0")
+    assert load(project.write("spec.yaml", pasted)).floors == {"recall": 0.5}

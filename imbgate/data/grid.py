@@ -32,7 +32,9 @@ class Grid(Part):
         self.repeats_header = self._header_test()
 
     def read_in_place(self, delimiter: str, compression: str) -> None:
-        self.relation = self._read_csv(self.file.path, delimiter, self._layout.start, compression)
+        self.relation = self._read_csv(
+            self.file.path, f"delim={sql.literal(delimiter)}, skip={self.start}, compression='{compression}'"
+        )
         self._in_place = True
 
     def select(self, columns: str, clauses: str = "", utc: bool = False) -> Iterator[RecordBatch]:
@@ -96,15 +98,16 @@ class Grid(Part):
         self._scratch = tempfile.TemporaryDirectory(prefix="imbgate-")
         path = Path(self._scratch.name, "part.csv")
         with path.open("w", encoding="utf-8", newline="") as stream:
-            csv.writer(stream).writerows(record.cells for record in self._rows())
-        return self._read_csv(path, ",", 0, "none")
+            writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
+            writer.writerows(record.cells for record in self._rows())
+        # Left to itself, DuckDB takes the first line break for the line ending, even one inside quotes.
+        return self._read_csv(path, r"delim=',', new_line='\n'")
 
-    def _read_csv(self, path: Path, delimiter: str, skip: int, compression: str) -> str:
+    def _read_csv(self, path: Path, dialect: str) -> str:
         # Every column is text here. DuckDB's own guess would round a late 0.7 in a column of whole numbers.
         columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self._layout.names)))
         return (
             f"read_csv({sql.path_literal(path)}, auto_detect=false, header=false, columns={{{columns}}}, "
-            f"""delim={sql.literal(delimiter)}, quote='"', escape='"', skip={skip}, strict_mode=true, """
-            f"max_line_size={MAX_LINE}, buffer_size={8 * MAX_LINE}, compression='{compression}', "
-            "hive_partitioning=false)"
+            f"""{dialect}, quote='"', escape='"', strict_mode=true, hive_partitioning=false, """
+            f"max_line_size={MAX_LINE}, buffer_size={8 * MAX_LINE})"
         )

@@ -3,10 +3,10 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from imbgate.data import layout
 from imbgate.data.grid import Grid
@@ -86,13 +86,14 @@ def _head(file: File, sheet: CalamineSheet) -> list[Record]:
 
 
 def _records(file: File, sheet: CalamineSheet) -> Iterator[Record]:
-    for line, row in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
+    rows: Iterable[Iterable[object]] = sheet.iter_rows(preserve_errors=True) if sheet.height else ()
+    for line, row in enumerate(rows, start=1):
         yield Record(line, [_text(cell, file.options.decimal or ".") for cell in row])
 
 
 def _text(cell: object, decimal: str) -> str:
     if type(cell) is not float:
-        return str(cell)
+        return cell.value if isinstance(cell, CellError) else str(cell)
     text = repr(cell).removesuffix(".0")
     # A stored number is never in doubt, so keep 1.234 from looking like a thousand and more.
     return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)

@@ -30,7 +30,8 @@ def read(path: Path, problems: Problems) -> tuple[object, dict[Key, Place]]:
         cause = f"a spec is at most {MAX_BYTES // 1024} kB"
         raise unusable(Place(file), cause, "If this is the data, `imbgate init` writes a spec for it.")
 
-    document = _Document(file, problems)
+    # A spec copied from a web page has no-break spaces, which YAML takes for letters.
+    content, document = content.replace("\u00a0".encode(), b" "), _Document(file, problems)
     try:
         document.refuse_deep_nesting(content)
         root = yaml.compose(content, yaml.SafeLoader)
