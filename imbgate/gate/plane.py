@@ -19,10 +19,11 @@ _GRID = (96, 72)
 _EXTRA_LINES = 120
 # Where the other features are held, from a typical negative row (0) to a typical positive one (1).
 _HOLDS = {
-    0.5: "midway between their medians in the two classes",
-    0.0: "at their medians among the other rows",
-    1.0: "at their medians among the {noun}s",
-    2.0: "beyond their medians among the {noun}s, by as much again as those differ from the other rows'",
+    0.5: "midway between a typical {noun} and a typical other row",
+    0.0: "as in a typical other row",
+    1.0: "as in a typical {noun}",
+    1.5: "half as far again from a typical other row as a typical {noun} is",
+    2.0: "twice as far from a typical other row as a typical {noun} is",
 }
 
 
@@ -49,22 +50,27 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
         )
     )
 
+    def decide(at: Line, held: dict[str, Column]) -> dict[str, Output]:
+        columns = {name: column[np.zeros(len(at.x), dtype=np.intp)] for name, column in held.items()}
+        return predict(Table(columns | dict(zip(names, at, strict=True))))
+
     def margins(lines: Line, held: dict[str, Column]) -> dict[str, Floats]:
         xs, ys = np.meshgrid(*lines)
-        columns = {name: column[np.zeros(xs.size, dtype=np.intp)] for name, column in held.items()}
-        outputs = predict(Table(columns | dict(zip(names, (xs.ravel(), ys.ravel()), strict=True))))
+        outputs = decide(Line(xs.ravel(), ys.ravel()), held)
         return {
             method: _margin(output, trial, method).reshape(xs.shape) for method, output in outputs.items()
         }
 
-    def in_view(hold: float) -> int:
-        coarse = margins(Line(grid.x[::8], grid.y[::8]), _typical(rows, hold))
-        return sum(
-            (1 + (method == spec.gated)) * (0.02 < (margin >= 0).mean() < 0.98)
-            for method, margin in coarse.items()
-        )
+    def merit(hold: float) -> tuple[bool, int]:
+        """Whether the gated boundary is in view, then how many points the lines leave on their right side."""
+        held = _typical(rows, hold)
+        share = (margins(Line(grid.x[::8], grid.y[::8]), held)[spec.gated] >= 0).mean()
+        right = {
+            name: (output.flagged == flagged[name]).sum() for name, output in decide(points, held).items()
+        }
+        return 0.02 < share < 0.98, sum(right.values()) + len(right) * right[spec.gated]
 
-    hold = max(_HOLDS, key=in_view) if len(features) > 2 else 0.0
+    hold = max(_HOLDS, key=merit) if len(features) > 2 else 0.0
     surfaces = margins(grid, _typical(rows, hold))
     if len(features) == 2:
         # The drawing is exact only on the grid, so grid lines go through the points that it leaves in doubt.
@@ -92,10 +98,13 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
 
 
 def _telling(table: Table, strength: dict[str, float]) -> list[str]:
-    """The two strongest numeric features, preferring those with enough values to spread the points out."""
-    values = {name: np.unique(table.numbers(name)) for name in strength if not table.is_text(name)}
-    usable = [name for name, found in values.items() if np.isfinite(found).sum() > 1]
-    best = sorted(usable, key=lambda name: len(values[name]) < 10)[:2]
+    """The two strongest numeric features, preferring those that spread the points out."""
+    numeric = {name: table.numbers(name) for name in strength if not table.is_text(name)}
+    repeats = {name: np.unique(x[~np.isnan(x)], return_counts=True)[1] for name, x in numeric.items()}
+    usable = [name for name, rows in repeats.items() if len(rows) > 1]
+    best = sorted(usable, key=lambda name: len(repeats[name]) < 10 or 2 * repeats[name].max() > len(table))[
+        :2
+    ]
     return [name for name in table.columns if name in best]
 
 

@@ -53,23 +53,24 @@ def judge(name: str, trial: Trial, checker: Checker) -> tuple[list[Slice], list[
         return replace(found, id=f"slice.{name}={value}.{limit.metric}", message=message)
 
     floors = [Limit(metric, value, is_floor=True) for metric, value in spec.slices[written].floors.items()]
-    slices, checks = [], []
+    slices, checks = [], {}
     for value, tally in zip(values, tally_each(scored, divide, spec, trial.roles.group), strict=True):
         if tally.confusion.rows:
             estimates, judged = checker.estimates(tally), tally.confusion.positives >= needed
             own = [check(value, limit, tally, estimates[limit.metric]) for limit in floors]
             passed = all(each.passed for each in own) if judged and floors else None
             slices.append(Slice(value, passed, judged, tally.confusion, estimates))
-            checks += own
+            checks[value] = own
+
+    metric = floors[0].metric if floors else "recall"
+    slices.sort(key=lambda s: (not s.judged, s.passed is not False, s.metrics[metric].value or 0, s.value))
+    worst_first = [each for found in slices for each in checks[found.value]]
     if floors and not any(found.judged for found in slices):
         message = (
             f"no value of {quoted(name)} has {count(needed, checker.noun)}, so its floors checked nothing"
         )
-        checks.append(Check(f"slice.{name}", False, message, line=place.line))
-
-    metric = floors[0].metric if floors else "recall"
-    slices.sort(key=lambda s: (not s.judged, s.passed is not False, s.metrics[metric].value or 0, s.value))
-    return slices, checks
+        worst_first.append(Check(f"slice.{name}", False, message, line=place.line))
+    return slices, worst_first
 
 
 def _by_text(name: str, scored: Scored, place: Place) -> Division:

@@ -59,7 +59,7 @@ def warm_up() -> None:
 
 def render(result: Result) -> str:
     exhibits, canvas = result.exhibits or Exhibits({}, {}, None), Canvas()
-    numbers = {name: number for number, name in enumerate(result.methods)}
+    numbers = {name: list(METHODS).index(name) for name in result.methods}  # each has its own colour
     # The gated method is drawn last, on top.
     curves = {
         numbers[name]: exhibits.curves[name] for name in sorted(exhibits.curves, key=result.gated.__eq__)

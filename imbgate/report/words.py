@@ -58,7 +58,7 @@ def accuracy(result: Result) -> str:
     return (
         f"Accuracy {figure(value, baseline)} is {relation} the baseline: "
         f"always giving the commonest answer scores {figure(baseline, value)}."
-    )
+    ) + " That answer catches nothing." * (2 * result.test.positives < result.test.rows)
 
 
 def balance(result: Result) -> str:
