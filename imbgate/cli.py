@@ -4,13 +4,14 @@ import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 import imbgate
 
-_PATH = click.Path(path_type=Path, readable=False)
+_OUT = "imbgate-report"
+_FOLDER: dict[str, Any] = {"metavar": "DIR", "is_flag": False, "flag_value": ""}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,22 +31,19 @@ def main() -> None:
 # Mistaken arguments are let through, so that an earlier verdict is cleared before they are refused.
 @main.command(context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, metavar="SPEC")
-@click.option(
-    "--out",
-    type=_PATH,
-    default="imbgate-report",
-    show_default=True,
-    metavar="DIR",
-    help="Where to write the outputs.",
-)
-@click.option("--base", type=_PATH, metavar="DIR", help="An earlier run's output folder, to compare with.")
-def run(arguments: tuple[str, ...], out: Path, base: Path | None) -> None:
+@click.option("--out", default=_OUT, show_default=True, help="Where to write the outputs.", **_FOLDER)
+@click.option("--base", help="An earlier run's output folder, to compare with.", **_FOLDER)
+def run(arguments: tuple[str, ...], out: str, base: str | None) -> None:
     """Judge a model, and write the report."""
     from imbgate import command
 
     spec = next((word for word in arguments if not word.startswith("-")), None)
+    mistakes = [f"unexpected argument {word}" for word in arguments if word is not spec]
+    mistakes += [
+        f"{name} needs a folder" for name, value in (("--out", out), ("--base", base)) if value == ""
+    ]
     _finish(
-        command.run(Path(spec) if spec else None, out, base, [word for word in arguments if word is not spec])
+        command.run(Path(spec) if spec else None, Path(out or _OUT), Path(base) if base else None, mistakes)
     )
 
 
@@ -60,7 +58,7 @@ def init(data: str, label: str | None) -> None:
 
 
 @main.command()
-@click.argument("spec", type=_PATH)
+@click.argument("spec", type=click.Path(path_type=Path, readable=False))
 def validate(spec: Path) -> None:
     """Check a spec and its data, without fitting or loading the model."""
 

@@ -93,6 +93,8 @@ def _labelled(columns: dict[str, Column], blanks: frozenset[str]) -> Table:
 
 
 def _array(values: Any, name: str) -> Any:
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()  # a masked value becomes None
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) and None in values else None)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]

@@ -1,14 +1,16 @@
 """One run of the gate as a process: its outputs, its signals and its exit code."""
 
 import gc
+import glob
 import os
 import re
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
+from contextlib import nullcontext, suppress
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
 
 from imbgate import console
 from imbgate.errors import InputError, ModelError, Problem, unusable
@@ -85,7 +87,7 @@ def run(
         folder.clear(out)
         cleared = True
         if mistakes or spec is None:
-            cause = f"unexpected argument {' '.join(mistakes)}" if mistakes else "the spec is missing"
+            cause = "; ".join(mistakes) or "the spec is missing"
             raise unusable("imbgate run", cause, "Usage: imbgate run SPEC [--out DIR] [--base DIR]")
 
         from imbgate.spec.load import load
@@ -94,7 +96,8 @@ def run(
         from imbgate.report.painter import painter
 
         _tune_process()
-        with painter() as render_page, console.progress() as progress:
+        foreign = workflow.commands_stopped() if loaded.model.factory or loaded.model.file else nullcontext()
+        with painter() as render_page, foreign, console.progress() as progress:
             from imbgate import pipeline
 
             result = pipeline.run(loaded, base and base.absolute(), progress, base_optional)
@@ -132,10 +135,11 @@ def _refuse_overwrite(spec: Path | None, out: Path, base: Path | None) -> None:
             with spec.open(encoding="utf-8", errors="replace") as stream:
                 text = stream.read(2**18)
     values = re.split(r"""[\n"',{}\0]|: | #""", re.sub(r"(?m)(^|\s)#.*", "", text))
-    inputs = [
-        spec,
-        *(spec.parent / value.strip() for value in values if value.strip().endswith(folder.OUTPUTS)),
-    ]
+    inputs = [spec]
+    for value in map(str.strip, values):
+        if any(fnmatch(name, PurePath(value).name) for name in folder.OUTPUTS):
+            matches = glob.glob(value, root_dir=spec.parent, recursive=True)  # noqa: PTH207
+            inputs += [spec.parent / path for path in (value, *matches)]
     for name in folder.OUTPUTS:
         if any(os.path.realpath(path) == os.path.realpath(out / name) for path in inputs):
             raise unusable(

@@ -49,7 +49,8 @@ def run(
                 replace(trial, notes=[*trial.notes, f"{NO_BASE}: it is about another label."]),
             )
         result = judge(trial, spec, earlier)
-        return replace(result, provenance=provenance.describe(spec, *origin.result()))
+        inputs = tuple(file.path.resolve() for file in dataset.files)
+        return replace(result, provenance=provenance.describe(spec, *origin.result()), inputs=inputs)
 
 
 def validate(spec: Spec) -> str:

@@ -171,6 +171,7 @@ class Result:
     provenance: Provenance | None = None
     # What the plots are drawn from. It holds rows' values, so it is no part of the JSON.
     exhibits: Exhibits | None = field(default=None, compare=False)
+    inputs: tuple[Path, ...] = field(default=(), compare=False)  # nor are these: no output may replace them
 
     @property
     def gated_method(self) -> Method:
@@ -179,7 +180,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The contents of results.json."""
         fields = asdict(replace(self, exhibits=None))
-        del fields["exhibits"]
+        del fields["exhibits"], fields["inputs"]
         return fields
 
     @classmethod

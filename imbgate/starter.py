@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,9 @@ def spec_for(data: str, label: str | None) -> str:
         "  f1: 0.3  # keeps recall from being bought with false alarms",
         "",
     ]
+    if side := next((name for name in columns.features if _marks_sides(table, name)), None):
+        lines += [f"split: {{column: {_yaml(side)}}}  # only the rows marked test are judged", ""]
+        columns = replace(columns, side=side, features=[name for name in columns.features if name != side])
     output, sure = _model_output(table, columns.features, classes)
     if sure:
         lines += [
@@ -133,6 +137,10 @@ def _rare_class(counts: Counter[str]) -> list[str]:
     return [next((name for name in rarest_first if counts[name] >= _FEW_POSITIVES), rarest_first[-1])]
 
 
+def _marks_sides(table: Table, name: str) -> bool:
+    return table.is_text(name) and set(map(fold, table.text(name).counts())) == {"train", "test"}
+
+
 def _model_output(table: Table, names: list[str], classes: Classes) -> tuple[str, bool]:
     """A `predictions` line for a column that may be a model's output, and whether that is likely."""
     found = []
@@ -177,6 +185,9 @@ def _training_lines(
         lines.append("# ignore: [COLUMN]  # any that is known only after the outcome")
     lines.append("")
 
+    slices = "# slices: [COLUMN]  # reports each value of a column apart"
+    if columns.side:
+        return [*lines[:-1], slices]
     for name in columns.features:
         column = table[name]
         if roles.is_named_like_id(name) or _GROUP.search(name):
@@ -190,7 +201,7 @@ def _training_lines(
     if positives < _FEW_POSITIVES:
         folds = max(min(positives // 2, 5), 2)
         lines.append(f"split: {{folds: {folds}}}  # there are few positive rows, so every one is judged")
-    return [*lines, "# slices: [COLUMN]  # reports each value of a column apart"]
+    return [*lines, slices]
 
 
 def _yaml(name: str) -> str:

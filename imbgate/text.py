@@ -13,6 +13,8 @@ _UNPRINTABLE = re.compile(
 )
 _LONGEST_NAME = 80
 
+YES, NO = ("1", "yes", "y", "t"), ("0", "no", "n", "f")
+
 
 def tidy(cell: str) -> str:
     """A cell without the padding and quotes that exports put around it."""
@@ -29,8 +31,9 @@ def fold(name: str) -> str:
     name = " ".join(tidy(name).casefold().split())
     if name.isdigit() or not _NUMBER.fullmatch(name):
         return name
-    digits = f"{Decimal(name.replace(',', '.')):f}"
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    number = Decimal(name.replace(",", "."))
+    # Only whole numbers: 250.1 and 250.10 are two codes.
+    return str(int(number)) if number == number.to_integral_value() else name
 
 
 def fold_truth(name: str) -> str:
@@ -73,14 +76,15 @@ def suggest(name: object, known: Iterable[str]) -> str:
 def positive_noun(label: str, positive: list[str]) -> str:
     """What to call a positive row: a "fraud row", whether the label or the class says "fraud"."""
     name = positive[0] if len(positive) == 1 else ""
-    if fold_truth(name) in ("1", "yes", "y", "t"):
+    if fold_truth(name) in YES:
         name = (
             label
             if len(label) > 2 and not re.match(r"(?i)y_|column |label|target|class|outcome", label)
             else ""
         )
-    wordy = any(map(str.isalpha, name)) and fold_truth(name) not in ("0", "no", "n", "f")
-    return f"{short(name) if wordy else 'positive'} row"
+    elif fold_truth(name) in NO:  # "positive" would suggest the other class
+        return f"{short(label)}={short(name)} row"
+    return f"{short(name) if any(map(str.isalpha, name)) else 'positive'} row"
 
 
 def count(number: int, noun: str) -> str:

@@ -158,3 +158,8 @@ def test_a_value_that_most_rows_share_does_not_swallow_the_rest(project):
 def test_advice_when_only_the_bound_falls_short(project):
     result = project.judge(from_counts(22, 3, 8, 500), floors={"recall": 0.7}, gate={"confidence": 0.95})
     assert (result.passed, result.advice.case) == (False, "too_few_positives")
+
+
+def test_identifiers_are_not_printed_as_slices(project):
+    data = scores(400).assign(email=[f"user{n}@example.com" for n in range(400)])
+    assert "identifies the rows" in project.refusal(data, predictions={"score": "score"}, slices=["email"])

@@ -100,3 +100,14 @@ def test_true_and_1_are_one_class(project):
     data = table()
     spelt = np.where(data.index < 300, data.label.astype(str), data.label.astype(bool).astype(str))
     assert numbers(project.run(data.assign(label=spelt))) == numbers(project.run(data))
+
+
+def test_a_no_that_is_only_just_the_rarer_class_needs_positive(project):
+    data = table().assign(label=["yes"] * 330 + ["no"] * 270)
+    assert "`positive`" in project.refusal(data)
+    assert "label=no rows" in repr(project.run(positive="no"))
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(project):
+    data = table().assign(label=["250.1"] * 100 + ["250.10"] * 50 + ["0"] * 450)
+    assert project.run(data, positive="250.10").classes == {"0": 450, "250.1": 100, "250.10": 50}

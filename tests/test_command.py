@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from support import COMMAND, from_counts, mixed, scores, table
+from support import COMMAND, from_counts, mixed, scores, table, with_sides
 
 import imbgate
 from imbgate.starter import spec_for
@@ -48,7 +48,8 @@ def test_a_pass_and_a_failure_write_every_output(stale):
 
 
 @pytest.mark.parametrize(
-    "arguments", [RUN, ("run", "gone.yaml", "--out", "out"), (*RUN, "--bogus"), ("run", "--out", "out")]
+    "arguments",
+    [RUN, ("run", "gone.yaml", "--out", "out"), (*RUN, "--bogus"), (*RUN, "--base"), ("run", "--out", "out")],
 )
 def test_a_mistake_leaves_no_earlier_verdict(stale, arguments):
     stale.spec(table(), label="lable")
@@ -129,7 +130,15 @@ def test_the_base_and_the_inputs_are_never_overwritten(stale):
     assert stale.command(*RUN, "--base", "./out").returncode == 2
     stale.spec(dataset="out/results.json", flors=1)
     assert "would replace an input" in stale.command(*RUN).stderr
+    stale.spec(dataset="out/*.json")
+    assert "would replace an input" in stale.command(*RUN).stderr
     assert (stale.out / "results.json").read_text() == "earlier"
+
+
+def test_python_does_not_overwrite_an_input_either(project):
+    project.write("results.json", scores().to_json(orient="records"))
+    with pytest.raises(imbgate.InputError, match="would replace an input"):
+        project.judge(dataset="results.json").write(project.folder)
 
 
 def test_an_ascii_locale(project):
@@ -204,3 +213,9 @@ def test_init_copes_with_few_positives_many_classes_and_a_stray_cell(project):
     text, keys, _ = initial(project, data.rename(columns={"label": "é: #1"}), "é: #1")
     assert keys["ignore"] == ["x2"] and '"oops" is not a number' in text
     assert initial(project, table(200))[2].test.rows == 200
+
+
+@pytest.mark.parametrize("data", [scores, table])
+def test_init_uses_a_column_of_train_and_test(project, data):
+    _, keys, result = initial(project, with_sides(data(900)))
+    assert (keys["split"], result.test.rows) == ({"column": "side"}, 300)

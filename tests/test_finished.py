@@ -13,14 +13,11 @@ import pytest
 import sklearn
 import skops.io
 from lightgbm import LGBMClassifier
-from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
-from support import check, counts, from_counts, mixed, numbers, scores, table, tally_of, value, with_sides
+from support import check, counts, from_counts, numbers, scores, table, tally_of, value, with_sides
 
 import imbgate
 from imbgate import batches
@@ -190,6 +187,8 @@ def test_evaluate_takes_any_kind_of_column(project, column):
         (([0, 1, 0], [0.1, None, 0.3]), {}, "index 1"),
         (([0, 1, 0], [0.1, 0.9, 0.3]), {"flors": {}}, 'Did you mean "floors"?'),
         (([0, 1, 0], [0.1, 0.9, 0.3]), {"slices": ["region"]}, 'no column "region"'),
+        (([0, 1, 0], np.ma.masked_array([0.1, 0.9, 0.3], [0, 1, 0])), {}, "index 1"),
+        (([0, 1, 0], [0.1, 0.9, 0.3]), {"ceilings": {"brier": True}}, "Write a number."),
         (([0, 1, 0],), {}, "exactly one"),
     ],
 )
@@ -211,25 +210,37 @@ def test_a_result_in_a_test_suite_and_a_notebook(tmp_path, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("keep_default_na", [True, False])
-@pytest.mark.parametrize("telling", ["None", "NA", " padded ", "007"])
-def test_a_saved_model_gets_each_category_as_it_learnt_it(project, telling, keep_default_na):
-    data = with_sides(table(shift=0))
-    data["kind"] = np.where((data.label == 1) | (data.index % 20 == 0), telling, ["a", "b"] * 300)
-    read = pd.read_csv(project.write("data.csv", data), keep_default_na=keep_default_na)
-    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]))
-    model = fitted(read, make_pipeline(encoder, LogisticRegression()), ["x1", "kind"])
-    joblib.dump(model, project.folder / "model.joblib")
-    test = read[read.side == "test"]
-    assert counts(project.run(**SAVED)) == tally_of(test.label, model.predict(test))
+MAIN = """
+import joblib, pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+class Mine(LogisticRegression):
+    pass
+
+data = pd.read_csv("data.csv")
+joblib.dump(Mine().fit(data[["x1"]], data.label), "model.joblib")
+"""
 
 
-def test_a_saved_lightgbm_with_categories(project):
-    data = with_sides(mixed(1500)).astype({"colour": "category"})
-    model = fitted(data, MODELS["lightgbm"](), ["x1", "colour"])
-    joblib.dump(model, project.folder / "model.joblib")
-    test = data[data.side == "test"]
-    assert counts(project.run(data, **SAVED)) == tally_of(test.label, model.predict(test[["x1", "colour"]]))
+def test_a_model_file_that_cannot_be_loaded(project):
+    project.write("data.csv", with_sides(table()))
+    subprocess.run([sys.executable, project.write("train.py", MAIN)], cwd=project.folder, check=True)
+    assert 'uses "Mine", which only the script that saved it can find' in project.refusal(**SAVED)
+    for content in ('{"learner": {}}', "", pickle.dumps(LogisticRegression())[:60]):
+        project.write("model.joblib", content)
+        assert "not a joblib or pickle file" in project.refusal(**SAVED)
+
+
+def test_a_feature_that_is_the_label_needs_no_training_rows_to_be_found(project):
+    data = with_sides(table()).assign(after=lambda frame: frame.label)
+    joblib.dump(fitted(data, columns=["x1", "after"]), project.folder / "model.joblib")
+    assert check(project.run(data, **SAVED | {"split": "none"}), "leakage").passed is False
+
+
+def test_the_largest_raw_scores_can_be_drawn(project):
+    data = from_counts(20, 5, 5, 200).replace({"score": {0.9: 1.7e308, 0.1: -1.7e308}})
+    result = project.run(data, predictions={"score": "score", "scale": "raw"}, threshold=0)
+    assert "caught 20 of 25" in result.write(project.out).read_text(encoding="utf-8")
 
 
 def test_training_rows_need_scores_only_to_tune_on(project):

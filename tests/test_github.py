@@ -316,3 +316,22 @@ def test_no_name_becomes_a_command_a_mention_or_markup(project):
 
 def test_ordinary_names_stay_readable_in_markdown():
     assert markdown.text("tuned_threshold: 5 of 27 (<=50K)") == "tuned_threshold: 5 of 27 (&lt;=50K)"
+
+
+def test_what_a_model_prints_is_not_obeyed(project):
+    source = """
+import sys
+from sklearn.linear_model import LogisticRegression
+
+def build():
+    print("::error::out", end="")
+    print("##[error]err", file=sys.stderr)
+    return LogisticRegression()
+"""
+    project.write("train.py", source)
+    project.spec(table(), model={"factory": "train.py:build"}, methods=["naive"], floors={"recall": 1})
+    done = project.command("run", "spec.yaml", env=os.environ | {"GITHUB_ACTIONS": "true"})
+    stop, rest = done.stdout.split("\n", 1)
+    stopped, resumed = rest.split(f"\n::{stop.removeprefix('::stop-commands::')}::\n")
+    assert "::error::out" in stopped and "##[error]err" in stopped and "##[" not in done.stderr
+    assert resumed.startswith("::error title=imbgate floor.recall")

@@ -118,3 +118,25 @@ def test_copies_within_a_group_add_no_certainty():
         assert grouped[name].high - grouped[name].low == pytest.approx(
             estimate.high - estimate.low, rel=0.15
         ), name
+
+
+def in_groups(sizes, caught):
+    """Groups of positive rows that are caught or missed together, among negative rows that stand alone."""
+    group = np.r_[np.repeat(np.arange(len(sizes)), sizes), 1000 + np.arange(500)]
+    data = from_counts(0, 0, sum(sizes), 500).assign(patient=group)
+    data.loc[data.patient.isin(np.flatnonzero(caught)), "score"] = 0.9
+    keys = {"split": {"folds": 2, "group": "patient"}, "gate": {"confidence": 0.95}}
+    return check(gate(data, floors={"recall": 0.801}, positive=1, dataset=data, **keys), "floor.recall")
+
+
+def test_large_groups_of_positives_count_once_among_single_negatives():
+    exact = stats.binomtest(27, 30, alternative="greater").proportion_ci().low
+    assert in_groups([10] * 30, np.arange(30) < 27).bound == pytest.approx(exact)
+
+
+def test_a_few_lucky_large_groups_rarely_pass():
+    rng = np.random.default_rng(0)
+    trials = [
+        (np.ceil(rng.lognormal(1, 1, 25)).clip(max=20).astype(int), rng.random(25) < 0.8) for _ in range(150)
+    ]
+    assert np.mean([in_groups(*trial).passed for trial in trials]) <= 0.05

@@ -105,3 +105,41 @@ def test_a_column_that_the_pipeline_drops_is_no_leak(project, used, passed):
     project.write("train.py", DROPPING.format(used))
     data = table().assign(after=lambda frame: frame.label)
     assert check(project.run(data, model={"factory": "train.py:build"}), "leakage").passed is passed
+
+
+def with_training_positives(data):
+    """The test rows also get copies of the positive training rows."""
+    copies = data[(data.side == "train") & (data.label == 1)]
+    return pd.concat([data, copies.assign(side="test")])
+
+
+@pytest.mark.parametrize("repeated_negatives", [0, 300])
+def test_copies_that_lift_a_good_model_over_its_floor(project, repeated_negatives):
+    data = with_sides(table(3000, share=0.08, shift=3, columns=4))
+    data = pd.concat([data, data[(data.side == "train") & (data.label == 0)][:repeated_negatives]])
+    keys = {"split": {"column": "side"}, "floors": {"recall": 0.9}} | FOREST
+    assert check(project.run(data, **keys), "floor.recall").passed is False
+    result = project.run(with_training_positives(data), **keys)
+    assert (check(result, "floor.recall").passed, check(result, "leakage").passed) == (True, False)
+
+
+def test_one_new_row_does_not_excuse_a_test_set_of_copies(project):
+    seen = table(1000, shift=0.5)
+    project.write("test.csv", pd.concat([seen, pd.DataFrame({"x1": [9], "x2": [9], "label": [1]})]))
+    assert check(project.run(seen, split={"test": "test.csv"}, **FOREST), "leakage").passed is False
+
+
+def test_copies_that_carry_one_slice(project):
+    data = with_sides(table(3000, shift=3)).assign(shop=lambda frame: np.where(frame.index % 4, "a", "b"))
+    data.loc[(data.shop == "b") & (data.label == 1), ["x1", "x2"]] -= (3, 1.5)
+    keys = {"split": {"column": "side"}, "ignore": "shop", "slices": {"shop": {"floors": {"recall": 0.5}}}}
+    assert check(project.run(data, **keys | FOREST), "slice.shop=b.recall").passed is False
+    result = project.run(with_training_positives(data), **keys | FOREST)
+    assert [found.id for found in result.checks if not found.passed] == ["leakage"]
+
+
+def test_a_column_that_the_pipeline_drops_does_not_hide_copies(project):
+    project.write("train.py", DROPPING.format(["x1", "x2"]))
+    data = copied(10)
+    data["unused"] = np.random.default_rng(0).random(len(data))
+    assert check(project.run(data, model={"factory": "train.py:build"}), "leakage").passed is False

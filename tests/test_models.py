@@ -266,3 +266,21 @@ def test_a_model_that_can_predict_only_once_it_is_fitted(project):
 def test_a_crash_for_want_of_a_left_out_column_says_so(project):
     with pytest.raises(imbgate.ModelError, match='It was not given "member", unless `features` names'):
         project.run(with_sides(mixed().assign(member=True)), **factory(project, "pipeline"))
+
+
+def test_a_factory_is_fitted_on_every_class_of_the_label(project):
+    data = with_sides(table(3000, shift=1.5))
+    data["label"] = np.where(data.label, np.array(["b", "c", "d", "e"])[data.index % 4], "a")
+    keys = {"positive": ["b", "c", "d", "e"], "methods": ["naive", "oversample", "smote"]}
+    result = project.run(data, **keys, **factory(project, "bare"))
+    inputs, train = data[["x1", "x2"]], data.side == "train"
+    model = LogisticRegression().fit(inputs[train], data.label[train])
+    assert counts(result) == tally_of(data.label[~train] != "a", model.predict(inputs[~train]) != "a")
+    assert result.skipped == {"smote": "SMOTE would mix rows of several classes"}
+
+
+def test_an_estimator_that_takes_only_0_and_1_as_classes(project):
+    source = MODEL + "def fit(self, X, y): return super().fit(X, np.asarray(y).astype(int))"
+    data, keys = with_sides(table()), factory(project, "build", source)
+    worded = data.replace({"label": {1: "fraud", 0: "ok"}})
+    assert numbers(project.run(worded, **keys)) == numbers(project.run(data, **keys))

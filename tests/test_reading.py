@@ -241,6 +241,7 @@ def with_cell(cell, row=150, column="amount"):
         (CLEAN.replace("rate", "amount", 1), 'columns 1 and 3 are both named "amount"'),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "Git LFS pointer"),
         ("outs:\n- md5: 22a1a2931c8370d3\n  path: data.csv\n", "DVC pointer"),
+        (CLAIMS.to_json(), '`orient="records"`'),
         ("", "the file is empty"),
         (HEADER, "a header but no rows"),
         (bytes(range(256)) * 20, "`dataset.encoding`"),

@@ -135,7 +135,7 @@ def visit(browser, reports):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
         page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url == address or faults.append(request.url))
         page.goto(address)
         return result, page

@@ -41,6 +41,8 @@ def mistakes(project, text):
             'spec.yaml:5:3: "recall" is given twice, first on line 4',
         ),
         (START + "floors: {recall: 0.9, Recall: 0.1}\n", "is given twice"),
+        (START + "floors: {pr_auc: 0.5}\n", 'Did you mean "average_precision"?'),
+        (VALID + "slices: {a: {floors: {}}}\n", "`slices.a.floors` is empty"),
         (VALID + "gate: {min_positive: 5}\n", 'Did you mean "min_positives"?'),
         (VALID + "gate: {confidence: }\n", "`gate.confidence` has no value"),
         (VALID + "gate: {confidence: 95}\n", "at most 0.999"),

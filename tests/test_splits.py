@@ -163,3 +163,8 @@ def test_months_sort_by_time(project, style):
     assert latest_rows(
         project, style, pd.Series(pd.date_range("2022-05-01", periods=20, freq="MS").repeat(50))
     )
+
+
+def test_days_without_a_year_are_not_sorted_as_numbers(project):
+    data = table().assign(when=["20.03", "01.04", "30.04"] * 200)
+    assert "without a year" in project.refusal(data, split={"time": "when"})

@@ -113,7 +113,7 @@ class Dataset:
                 found[name] += [cell for cell, header in zip(array, repeated, strict=True) if not header]
         return found
 
-    def _survey(self, name: str) -> Survey:
+    def survey(self, name: str) -> Survey:
         if name not in self._surveys:
             self._surveys[name] = Survey.of(Counter(self.sample[name]), self.blank_numbers)
         return self._surveys[name]
@@ -123,7 +123,7 @@ class Dataset:
             return Words()
         if name in self._date_orders:
             return Times(self._date_orders[name], plain=all(map(dates.ISO.fullmatch, self._filled(name))))
-        survey = self._survey(name)
+        survey = self.survey(name)
         if name in self._numeric:
             survey = survey._replace(numeric=True)
         # A column of nothing but "1,234" is in doubt, unless another shows the file's decimal mark.
@@ -134,7 +134,7 @@ class Dataset:
 
     @cached_property
     def _usual_decimal(self) -> str | None:
-        marks = {mark for survey in map(self._survey, self.names) if survey.numeric for mark in survey.marks}
+        marks = {mark for survey in map(self.survey, self.names) if survey.numeric for mark in survey.marks}
         return marks.pop() if len(marks) == 1 else None
 
     def as_words(self, name: str) -> None:
@@ -146,8 +146,13 @@ class Dataset:
     def as_times(self, name: str) -> None:
         """Read a column so that it sorts by time: numbers as they are, and dates as seconds."""
         filled = self._filled(name)
+        if filled and all(map(dates.YEARLESS.fullmatch, filled)):
+            cause = f"times such as {quoted(filled[0])} look like days without a year"
+            raise unusable(
+                f"{self.first.file.name}, column {quoted(name)}", cause, "Write them as 2024-01-31."
+            )
         # 31012024 and 01.2024 are numbers too, but not ones that sort by time.
-        if not self._survey(name).dates and not (filled and all(map(dates.is_date, filled))):
+        if not self.survey(name).dates and not (filled and all(map(dates.is_date, filled))):
             self.as_numbers(name)
             return
         orders = [self.spec.dataset.dates or "year_first"]
@@ -193,7 +198,7 @@ class Dataset:
             self._surveys.pop(other, None)
         if self.kind(name) == before or stray.args in self._reconsidered:
             place = f"{part.locate(stray.row)}, column {quoted(name)}"
-            cause, remedy = _misfit(tidy(later[name][0]), before, self._survey(name), stray.row)
+            cause, remedy = _misfit(tidy(later[name][0]), before, self.survey(name), stray.row)
             raise Misfit(name, Problem(place, cause, remedy))
         self._reconsidered.add(stray.args)
 

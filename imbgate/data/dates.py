@@ -7,6 +7,7 @@ from functools import lru_cache
 
 ORDERS = {"day_first": "dmy", "month_first": "mdy", "year_first": "ymd"}
 ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?)?")
+YEARLESS = re.compile(r"[0-3]?\d\.(0[1-9]|1[0-2])")
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:size]: str(number) for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
@@ -32,6 +33,14 @@ def seconds(cell: str, order: str) -> float | None:
         text, time = text[: clock.start()], 60 * (60 * hour + minute - ahead) + second
     day = _day(text, order) if len(text) < 40 else None
     return None if day is None else 86_400 * day + time
+
+
+def zone(cell: str) -> str | None:
+    """The offset from UTC that a time states, as in "UTC+09:00"."""
+    text = cell.strip().lower()
+    if (clock := _CLOCK.search(text)) and clock[8]:
+        return f"UTC{clock[8]}{clock[9]}:{clock[10] or '00'}"
+    return "UTC" if clock and text.endswith(("z", "utc", "gmt")) else None
 
 
 @lru_cache(2**16)

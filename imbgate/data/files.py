@@ -86,7 +86,9 @@ def _open_parquet(file: File) -> Part:
     if not any(children for _, children in schema):
         names[: len(schema)] = [str(name) for name, _ in schema]
     zoned = any("TIME ZONE" in kind for kind in types)
-    return Part(file, names, _by_position(relation, names), numeric=_numeric(types), zoned=zoned)
+    return Part(
+        file, names, _by_position(relation, names), numeric=_numeric(types), zoned=zoned, is_parquet=True
+    )
 
 
 def _open_json(file: File, gzipped: bool) -> Part:
@@ -96,6 +98,9 @@ def _open_json(file: File, gzipped: bool) -> Part:
     )
     every_key = "sample_size=-1, maximum_depth=2, map_inference_threshold=-1, field_appearance_threshold=0"
     names, types = _describe(file, f"read_json({source}, records=true, {every_key})")
+    if all(kind.startswith(("STRUCT", "MAP")) or kind.endswith("]") for kind in types):
+        remedy = 'Save it again; in pandas, with `orient="records"`.'
+        raise unusable(file.name, "this JSON does not hold one object for each row", remedy)
     # DuckDB renames the second of two keys that differ only in case, and then cannot find it.
     if any(name.endswith("_1") for name in names):
         keys = sql.rows(f"SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects({source})")

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from imbgate.arrays import Bools
+import numpy as np
+
+from imbgate.arrays import Bools, Ints
 from imbgate.data.table import Text
 from imbgate.errors import unusable
 from imbgate.spec.model import Spec
-from imbgate.text import fold_truth, listing, quoted
+from imbgate.text import NO, fold_truth, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,14 @@ class Classes:
             if len(counts) > 2 or len(set(counts.values())) == 1:
                 cause = f"{quoted(label)} has no one rarer class among {seen}"
                 raise unusable(spec.at("label"), cause, "Name the class to catch with `positive`.")
-            return cls(counts, list(counts)[1:])
+            rarer = list(counts)[1]
+            # A test set that was enriched with the rare class would otherwise be judged on the wrong one.
+            if fold_truth(rarer) in NO and counts[rarer] > 0.4 * merged.total():
+                cause = (
+                    f"{quoted(rarer)} is the rarer class of {quoted(label)}, but only just: there are {seen}"
+                )
+                raise unusable(spec.at("label"), cause, "Name the class to catch with `positive`.")
+            return cls(counts, [rarer])
 
         positive = []
         for index, wanted in enumerate(spec.positive):
@@ -50,6 +59,16 @@ class Classes:
     def is_positive(self, labels: Text) -> Bools:
         keys = {fold_truth(name) for name in self.positive}
         return labels.where(lambda label: fold_truth(label) in keys)
+
+    def numbers(self, labels: Text) -> Ints:
+        """Each row's place in `ordered`."""
+        places = {fold_truth(name): place for place, name in enumerate(self.ordered)}
+        return np.array([places.get(fold_truth(level), 0) for level in labels.levels]).take(labels.codes)
+
+    @property
+    def ordered(self) -> list[str]:
+        """The positive classes last."""
+        return sorted(self.counts, key=lambda name: name in self.positive)
 
     def match(self, name: str) -> str | None:
         """The class that a model means by `name`, with 1 and 0 standing for true and false."""

@@ -24,7 +24,7 @@ def load(dataset: Dataset, roles: Roles, engine: Engine) -> Table:
         _whole,
     )
     # Words in the first rows do not make categories of a column that goes on to hold numbers.
-    free = set(roles.features) - {*roles.categorical, *roles.for_split}
+    free = set(roles.features) - {*roles.categorical, *roles.for_split, *roles.dtypes}
     numeric = [
         name
         for name in free

@@ -36,6 +36,7 @@ class Part:
     decimal: str | None = "."  # what to assume when no cell shows the decimal mark
     numeric: frozenset[int] = frozenset()  # columns that the format itself stores as numbers
     zoned: bool = False  # whether it stores times with a zone
+    is_parquet: bool = False
     notes: list[str] = field(default_factory=list)
     repeats_header: str = "false"  # an SQL condition
 

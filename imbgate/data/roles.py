@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from imbgate.arrays import Floats
-from imbgate.data.cells import BLANK_LABELS
+from imbgate.data import dtypes
+from imbgate.data.cells import BLANK_LABELS, is_number
 from imbgate.data.dataset import Dataset
 from imbgate.data.dates import is_date
 from imbgate.data.kinds import Times, Words
@@ -36,6 +37,7 @@ class Roles:
     dated: list[str]  # held as seconds since 1970
     features: list[str]  # unless the spec names them, `useless` has yet to see these
     left_out: dict[str, str]
+    dtypes: dict[str, dtypes.Dtype] = field(default_factory=dict)  # for a user's model
 
     @property
     def for_split(self) -> list[str]:
@@ -116,9 +118,16 @@ def assign(dataset: Dataset) -> Roles:
     dated = [
         name for name in dict.fromkeys([time, *features]) if name and isinstance(dataset.kind(name), Times)
     ]
-    return Roles(
+    roles = Roles(
         label, score or decision, group, time, side, slices, plot, categorical, dated, features, left_out
     )
+    return for_users_model(dataset, roles) if spec.model.factory else roles
+
+
+def for_users_model(dataset: Dataset, roles: Roles) -> Roles:
+    found = dtypes.settle(dataset, roles.features, roles.time)
+    dated = [name for name, dtype in found.items() if dtype.is_time and name not in roles.dated]
+    return replace(roles, dtypes=found, dated=roles.dated + dated)
 
 
 def is_named_like_id(name: str) -> bool:
@@ -136,7 +145,10 @@ def useless(name: str, column: Column, unnamed: bool) -> str | None:
             not level.isdigit() for level in counts if level
         ):
             return "dates"
-        return "identifies the rows" if len(filled) > max(0.9 * sum(filled), 0.5 * len(column)) else None
+        # A user's model gets a Parquet file's text as text, even if it holds measurements.
+        measured = sum("." in level and is_number(level) for level in list(counts)[:20]) > 10
+        distinct = len(filled) > max(0.9 * sum(filled), 0.5 * len(column))
+        return "identifies the rows" if distinct and not measured else None
 
     start = column[:1000]
     if np.isfinite(start).all() and start.min() < start.max() and (start != np.round(start)).any():

@@ -78,6 +78,10 @@ class _Adviser:
         gated = self.spec.gated
         if self._passes(self.judged):
             return self.too_few("The values meet the limits, but their confidence bounds do not. ")
+        if self.judged.curve and not self.judged.calibration and "brier" in self.spec.ceilings:
+            return Advice(
+                "improve_model", "A Brier score needs probabilities. Give those, or remove its ceiling."
+            )
         training = self._on_training_rows(gated)
         found, rows = training or self.judged, "training rows" if training else "judged rows"
         if self._passes(found):

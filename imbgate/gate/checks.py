@@ -92,7 +92,7 @@ class Checker:
         accuracy, level = figure(tally.value("accuracy")), figure(baseline)
         covered = (
             f"by plain or per-class accuracy it covers {figure(way, margin)} of the way "
-            f"to a perfect score, and needs {limit_figure(margin)}"
+            f"to a perfect score, and needs {limit_figure(margin) if margin else 'more than 0'}"
         )
         passed, key = bool(goal.beats_baseline(counts)), "baseline_margin"
         if not passed:

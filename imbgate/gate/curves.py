@@ -26,6 +26,10 @@ def _log_odds(scores: Floats) -> Floats:
     return np.asarray(np.log(scores / (1 - scores)))
 
 
+def _bounded(scores: Floats) -> Floats:
+    return scores.clip(-1e150, 1e150)  # so that no distance along the axis overflows
+
+
 @dataclass(frozen=True)
 class ScoreAxis:
     """Where a score lies across the histogram. A rare class's probabilities need log odds to spread out."""
@@ -42,8 +46,11 @@ class ScoreAxis:
         thresholds = [value for value in scored.thresholds if value is not None]
         # Exact zeros and ones, as a forest gives, have no place among log odds.
         log_odds = scored.scale == "probability" and ((lowest > 0 and highest < 1) or np.median(rare) < 0.02)
-        scale = _log_odds if log_odds else np.asarray
-        ends, (first, last) = scale(np.array([lowest, highest])), scale(np.quantile(rare, [0.02, 0.98]))
+        scale = _log_odds if log_odds else _bounded
+        ends, (first, last) = (
+            scale(np.array([lowest, highest])),
+            scale(np.quantile(_bounded(rare), [0.02, 0.98])),
+        )
         # Outliers fall into the bins at either end, and do not flatten the rest.
         room = max(last - first, 4 if log_odds else 0) or np.ptp(ends)
         shown = [max(ends[0], first - room), min(ends[1], last + room / 2), *scale(np.array(thresholds))]

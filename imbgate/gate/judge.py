@@ -12,7 +12,7 @@ from imbgate.gate import curves, leakage, plane, single_features, slices
 from imbgate.gate.advice import advise
 from imbgate.gate.checks import Checker, all_pass
 from imbgate.gate.settings import settings_of
-from imbgate.result import FORMAT, Judged, Method, Result, Top
+from imbgate.result import FORMAT, Check, Judged, Method, Result, Top
 from imbgate.scored import Scored, Trial, goal_of, tally
 from imbgate.spec.model import TUNED, Spec
 from imbgate.stats.metrics import Counts
@@ -30,7 +30,7 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
     if base is not None:
         bases.require_same_target(base, trial)
     checker = Checker(spec, positive_noun(roles.label, classes.positive))
-    findings = single_features.examine(trial) if roles.features else None
+    findings = single_features.examine(trial, spec) if roles.features else None
     notes, strength, drawn = trial.notes + _notes(trial, spec), findings.strength if findings else {}, None
     try:
         drawn = plane.build(trial, strength, spec, checker.noun)
@@ -48,20 +48,30 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
     }
     gated, metrics = tallies[spec.gated], methods[spec.gated].metrics
 
-    checks = checker.core(gated, metrics)
-    if spec.gate.leakage:
-        checks.append(leakage.check(trial, findings, checker, all_pass(checks)))
-        if checks[-1].passed is False:
-            methods = {name: replace(method, would_pass=False) for name, method in methods.items()}
-
     split = splits.describe(spec, roles)
     settings, trace = settings_of(spec, roles.slices, split), bases.trace(scored, roles.features)
     comparison = None if base is None else bases.compare(base, gated, trace, settings)
-    checks += [bases.drop_check(metric, spec, comparison) for metric in spec.gate.max_drop]
-    sliced = {}
+
+    def drops(counted: Tally) -> list[Check]:
+        against = None if base is None else bases.compare(base, counted, trace, settings)
+        return [bases.drop_check(metric, spec, against) for metric in spec.gate.max_drop]
+
+    core, further, sliced = checker.core(gated, metrics), drops(gated), {}
     for name in roles.slices:
-        sliced[name], own = slices.judge(name, trial, checker)
-        checks += own
+        sliced[name], own = slices.judge(name, scored, roles, checker)
+        further += own
+
+    def would_fail(rows: Scored, counted: Tally) -> bool:
+        again = checker.core(counted, checker.estimates(counted))
+        # A base run on the same rows had the same twins, so it is no measure for the rest of them.
+        again += drops(counted) if comparison and not comparison.same_rows else []
+        again += [check for name in roles.slices for check in slices.judge(name, rows, roles, checker)[1]]
+        return all_pass(core + further) and not all_pass(again)
+
+    leaks = [leakage.check(trial, findings, checker, would_fail)] if spec.gate.leakage else []
+    if not all_pass(leaks):
+        methods = {name: replace(method, would_pass=False) for name, method in methods.items()}
+    checks = core + leaks + further
     passed = all_pass(checks)
     methods[spec.gated] = replace(methods[spec.gated], would_pass=passed)
 

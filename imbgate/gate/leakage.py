@@ -1,32 +1,38 @@
 """The leakage check: a feature that is the label, or a verdict that rests on rows seen in training."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats, Hashes, Ints
+from imbgate.arrays import Bools, Hashes, Ints
 from imbgate.data.roles import useless
 from imbgate.data.splits import TRAINING
 from imbgate.data.table import hashes
-from imbgate.gate.checks import Checker, all_pass
+from imbgate.gate.checks import Checker
 from imbgate.gate.single_features import Findings
 from imbgate.result import Check
-from imbgate.scored import Rows, Trial, gather, tally
+from imbgate.scored import Rows, Scored, Trial, gather, tally
 from imbgate.stats.curve import Curve
+from imbgate.stats.tally import Tally
 from imbgate.text import count, listing, quoted
 
 # Coarse features give honest rows twins too. Copies are told from those by these signs.
 _FEWEST_TWINS = 10
 _PURE_SHARE = 0.9
+_DISTINCT_SHARE = 0.99
 _CLEARLY_BETTER = 0.65  # how often a positive with a twin outscores one without
 
 _MIX = np.uint64(0xD6E8FEB86659FD93)
 
 
-def check(trial: Trial, findings: Findings | None, checker: Checker, passed_so_far: bool) -> Check:
+Rejudge = Callable[[Scored, Tally], bool]  # whether the gate's verdict would turn to a failure on these rows
+
+
+def check(trial: Trial, findings: Findings | None, checker: Checker, would_fail: Rejudge) -> Check:
     spec = checker.spec
     line = spec.at("split").line or spec.at("dataset").line
-    if findings is None or not any(trial.everything.collect(lambda rows: bool(rows.folds.any()))):
+    if findings is None or not (findings.reproducing or trial.has_training_rows()):
         return Check("leakage", None, "leakage was not judged: the model's training rows are not in the data")
     if findings.reproducing:
         name, found = next(iter(findings.reproducing.items()))
@@ -38,7 +44,7 @@ def check(trial: Trial, findings: Findings | None, checker: Checker, passed_so_f
             f"{'fit the model without it' if spec.finished else 'list it under `ignore`'}"
         )
         return Check("leakage", False, message, line=line)
-    return replace(_twins(trial, checker, passed_so_far), line=line)
+    return replace(_twins(trial, findings.used, checker, would_fail), line=line)
 
 
 def _fingerprints(rows: Rows, features: list[str]) -> Hashes:
@@ -61,8 +67,8 @@ def _elsewhere(prints: Hashes, folds: Ints, known: Hashes, known_folds: Ints) ->
     return np.asarray((end > first) & ((lowest != folds) | (highest != folds)))
 
 
-def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
-    features, spec = trial.roles.features, checker.spec
+def _twins(trial: Trial, features: list[str], checker: Checker, would_fail: Rejudge) -> Check:
+    spec = checker.spec
     if spec.features or spec.model.file:
         # An identifier among the features would make every copy look new.
         table = trial.everything.map(lambda rows: rows.table).first()
@@ -91,9 +97,10 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     others, other_folds = prints_of(False)
     mixed = _elsewhere(prints, folds, others, other_folds)
     scored = trial.methods[spec.gated]
-    scores = gather(scored.rows.map(Rows.rare))[0].scores
-    if (twinned & ~mixed).sum() < _PURE_SHARE * (twinned | mixed).sum() or not _clearly_better(
-        twinned | mixed, scores
+    judged = gather(scored.rows.map(Rows.rare))[0]
+    pure = (twinned & ~mixed).sum() >= _PURE_SHARE * (twinned | mixed).sum()
+    if not (
+        pure and (_tells_rows_apart(others[other_folds != 0]) or _clearly_better(twinned | mixed, judged))
     ):
         return Check(
             "leakage", True, f"{clean}although {seen}, they behave like chance matches and not like copies"
@@ -103,10 +110,11 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     unseen = scored.rows.map(
         lambda rows: rows.where(~_elsewhere(_fingerprints(rows, features), rows.folds, known, known_folds))
     )
-    left = tally(replace(scored, rows=unseen.keep()), spec, trial.roles.group)
+    scored = replace(scored, rows=unseen.keep())
+    left = tally(scored, spec, trial.roles.group)
     if left.confusion.positives < spec.gate.min_positives:
-        outcome = f"only {count(left.confusion.positives, checker.noun)} would be left without them"
-    elif passed_so_far and not all_pass(checker.core(left, checker.estimates(left))):
+        outcome = f"without them there would be {count(left.confusion.positives, checker.noun)} to judge"
+    elif would_fail(scored, left):
         c = left.confusion
         outcome = f"without them the gate fails, with {c.tp:,} of {c.positives:,} caught"
     else:
@@ -117,12 +125,20 @@ def _twins(trial: Trial, checker: Checker, passed_so_far: bool) -> Check:
     return Check("leakage", False, f"{seen}, and {outcome}. {remedy}")
 
 
-def _clearly_better(twinned: Bools, scores: Floats) -> bool:
+def _tells_rows_apart(training: Hashes) -> bool:
+    """If the other class's training rows all differ, the features are too fine to match by chance."""
+    ordered = np.sort(training)
+    return len(ordered) >= 100 and (ordered[1:] != ordered[:-1]).mean() >= _DISTINCT_SHARE
+
+
+def _clearly_better(twinned: Bools, rare: Rows) -> bool:
     if twinned.all():
         return True
     with_twin, without = int(twinned.sum()), int((~twinned).sum())
-    wins = Curve.of(twinned, scores).roc_auc.value
-    errors = (wins - 0.5) / np.sqrt(
-        (with_twin + without + 1) / (12 * with_twin * without)
-    )  # Mann and Whitney's z
-    return bool(errors >= 3 or (wins >= _CLEARLY_BETTER and (errors >= 2 or without < _FEWEST_TWINS)))
+    wins = Curve.of(twinned, rare.scores).roc_auc.value
+    # In standard errors: Mann and Whitney's test of the scores, and that of two shares of the catches.
+    ranks = (wins - 0.5) / np.sqrt((with_twin + without + 1) / (12 * with_twin * without))
+    catches = np.corrcoef(twinned, rare.flagged)[0, 1] * np.sqrt(len(rare)) if np.ptp(1 * rare.flagged) else 0
+    return bool(
+        max(ranks, catches) >= 3 or (wins >= _CLEARLY_BETTER and (ranks >= 2 or without < _FEWEST_TWINS))
+    )

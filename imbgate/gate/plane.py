@@ -34,7 +34,9 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
     first_fold = trial.methods[spec.gated].rows.map(lambda rows: rows.where(rows.folds == 0))
     totals = first_fold.total(lambda rows: np.bincount(rows.positive, minlength=2))
     sample, _ = thin(first_fold, (_NEGATIVES / totals[0], _POSITIVES / totals[1]), features)
-    names = trial.roles.plot or _telling(sample.table, strength)
+    names = trial.roles.plot or _telling(
+        sample.table, [name for name in strength if name not in trial.roles.dated]
+    )
     if len(names) < 2:
         return None
     x, y = (sample.table.numbers(name) for name in names)
@@ -97,9 +99,9 @@ def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Pl
     return Plane((names[0], names[1]), grid, points, rows.positive, drawn, " ".join(caption))
 
 
-def _telling(table: Table, strength: dict[str, float]) -> list[str]:
+def _telling(table: Table, strongest: list[str]) -> list[str]:
     """The two strongest numeric features, preferring those that spread the points out."""
-    numeric = {name: table.numbers(name) for name in strength if not table.is_text(name)}
+    numeric = {name: table.numbers(name) for name in strongest if not table.is_text(name)}
     repeats = {name: np.unique(x[~np.isnan(x)], return_counts=True)[1] for name, x in numeric.items()}
     usable = [name for name, rows in repeats.items() if len(rows) > 1]
     best = sorted(usable, key=lambda name: len(repeats[name]) < 10 or 2 * repeats[name].max() > len(table))[
@@ -117,7 +119,8 @@ def _span(values: Floats, positive: Bools) -> tuple[float, float]:
     room = high - low or np.ptp(values)
     low, high = values[values >= low - room].min(), values[values <= high + room].max()
     pad = (high - low) / 25 or max(abs(low), 1) / 2
-    return low - pad, high + pad
+    # A model may take the logarithm of an amount, so one that is never negative stays so.
+    return low if 0 <= low <= pad else low - pad, high + pad
 
 
 def _typical(rows: Rows, hold: float) -> dict[str, Column]:

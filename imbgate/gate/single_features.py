@@ -14,6 +14,7 @@ from imbgate.errors import ModelError
 from imbgate.gate.sample import thin
 from imbgate.result import Confusion
 from imbgate.scored import Rows, Trial
+from imbgate.spec.model import Spec
 from imbgate.stats.curve import Curve
 from imbgate.text import fold
 
@@ -21,6 +22,8 @@ REPRODUCES = 0.99  # precision and recall
 
 _NEGATIVES, _POSITIVES = 20_000, 5_000
 _KNOTS = 512  # for each class
+_SWAPPED_ROWS = 100  # of each class
+_MOST_ASKED = 200  # asking whether each feature is used costs the square of their number
 
 
 @dataclass(frozen=True)
@@ -81,14 +84,15 @@ def _edges(knots: Floats) -> Floats:
 class Findings(NamedTuple):
     strength: dict[str, float]  # each feature's ROC AUC alone, strongest first
     reproducing: dict[str, Confusion]
+    used: list[str]  # the features that move the model's scores
 
 
-def _tried(rows: Rows) -> Bools:
-    """The rows that rules are tried on. With folds, that is every other fold."""
-    return np.asarray((rows.folds != TRAINING) & (rows.folds % 2 == 0))
+def _tried(folds: Ints, positions: Ints, all_judged: bool) -> Bools:
+    """The rows that rules are tried on: the test rows, every other fold, or else every other row."""
+    return np.asarray(positions % 2 == 0 if all_judged else (folds != TRAINING) & (folds % 2 == 0))
 
 
-def examine(trial: Trial) -> Findings:
+def examine(trial: Trial, spec: Spec) -> Findings:
     features, classes = trial.roles.features, trial.classes
     positives = sum(classes.counts[name] for name in classes.positive)
     # Wide tables get a smaller sample, so that time follows the cells and not their square.
@@ -97,8 +101,9 @@ def examine(trial: Trial) -> Findings:
         min(room * _NEGATIVES / (sum(classes.counts.values()) - positives), 1),
         min(_POSITIVES / positives, 1),
     )
-    sample, _ = thin(trial.everything, shares, features)
-    made, tried = sample.where(~_tried(sample)), sample.where(_tried(sample))
+    (sample, positions), all_judged = thin(trial.everything, shares, features), not trial.has_training_rows()
+    is_tried = _tried(sample.folds, positions, all_judged)
+    made, tried = sample.where(~is_tried), sample.where(is_tried)
     if not 0 < tried.positive.sum() < len(tried):
         tried = sample
     weights, weights_tried = (1 / np.take(shares, rows.positive) for rows in (made, tried))
@@ -122,32 +127,49 @@ def examine(trial: Trial) -> Findings:
             ):
                 suspects[name] = rule
 
-    counted = {name: _try_on_all(trial, name, rule) for name, rule in suspects.items()}
+    asked = [] if spec.model.builtin else features if len(features) <= _MOST_ASKED else list(suspects)
+    unused = _unused(asked, sample, trial)
+    counted = {
+        name: _try_on_all(trial, name, rule, all_judged)
+        for name, rule in suspects.items()
+        if name not in unused
+    }
     reproducing = {
         name: found
         for name, found in counted.items()
         if found.tp >= REPRODUCES * max(found.positives, found.tp + found.fp, 1)
-        and _is_used(name, sample, trial)
     }
-    return Findings(dict(sorted(strength.items(), key=lambda item: -item[1])), reproducing)
+    used = [name for name in features if name not in unused] or features
+    return Findings(dict(sorted(strength.items(), key=lambda item: -item[1])), reproducing, used)
 
 
-def _try_on_all(trial: Trial, name: str, rule: Rule) -> Confusion:
+def _try_on_all(trial: Trial, name: str, rule: Rule, all_judged: bool) -> Confusion:
     def count(batch: Rows) -> Ints:
-        rows = batch.where(_tried(batch))
+        rows = batch.where(_tried(batch.folds, batch.positions, all_judged))
         return np.bincount(~rows.positive + 2 * (rule.scores(rows.table[name]) <= 0.5), minlength=4)
 
     return Confusion(*trial.everything.total(count).tolist())
 
 
-def _is_used(name: str, sample: Rows, trial: Trial) -> bool:
+def _unused(names: list[str], sample: Rows, trial: Trial) -> set[str]:
     """A pipeline may be handed a column and drop it. Then swapping it between the classes moves no score."""
+    if not names:
+        return set()
     assert trial.predict
-    rare, others = (np.flatnonzero(side)[:500] for side in (sample.positive, ~sample.positive))
-    table = sample.table.take(np.r_[rare, others]).copy()
-    swapped = Table(table.columns | {name: table[name][np.roll(np.arange(len(table)), len(rare))]})
+    rare, others = (np.flatnonzero(side)[:_SWAPPED_ROWS] for side in (sample.positive, ~sample.positive))
+    rows = np.r_[rare, others]
+    # One block of rows as they are, then one for each name with that column swapped.
+    stacked = {
+        column: cells[
+            np.concatenate([np.roll(rows, len(rare) * (name == column)) for name in (None, *names)])
+        ]
+        for column, cells in sample.table.copy().columns.items()
+    }
     try:
-        before, after = trial.predict(table), trial.predict(swapped)
+        outputs = trial.predict(Table(stacked)).values()
     except ModelError:
-        return True
-    return any((before[method].scores != after[method].scores).any() for method in before)
+        return set()
+    scores = np.hstack([output.scores.reshape(-1, len(rows)) for output in outputs])
+    # A row's place in a batch can move its score's last digits.
+    still = np.isclose(scores[1:], scores[0], rtol=1e-9, atol=0).all(axis=1)
+    return {name for name, same in zip(names, still, strict=True) if same}

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from imbgate.arrays import Floats, Ints
+from imbgate.data.roles import Roles
 from imbgate.data.table import Table
 from imbgate.errors import Place, unusable
 from imbgate.gate.checks import Checker
 from imbgate.result import Check, Estimate, Slice
-from imbgate.scored import Rows, Scored, Trial, gather, tally_each
+from imbgate.scored import Rows, Scored, gather, tally_each
 from imbgate.stats.metrics import Limit
 from imbgate.stats.tally import Tally
 from imbgate.text import count, fold, quoted
@@ -31,13 +32,13 @@ class Division(NamedTuple):
     places: Callable[[Table], Ints]  # each row's index into the values
 
 
-def judge(name: str, trial: Trial, checker: Checker) -> tuple[list[Slice], list[Check]]:
-    spec, written = checker.spec, trial.roles.slices[name]
-    scored, needed, place = trial.methods[spec.gated], spec.gate.min_positives, spec.at("slices", written)
+def judge(name: str, scored: Scored, roles: Roles, checker: Checker) -> tuple[list[Slice], list[Check]]:
+    spec, written = checker.spec, roles.slices[name]
+    needed, place = spec.gate.min_positives, spec.at("slices", written)
     if scored.rows.map(lambda rows: rows.table.is_text(name)).first():
         values, places_of = _by_text(name, scored, place)
     else:
-        values, places_of = _by_number(name, scored, needed, name in trial.roles.dated)
+        values, places_of = _by_number(name, scored, needed, name in roles.dated)
 
     def divide(rows: Rows) -> list[Rows]:
         places = places_of(rows.table).astype(np.int16)
@@ -53,18 +54,20 @@ def judge(name: str, trial: Trial, checker: Checker) -> tuple[list[Slice], list[
         return replace(found, id=f"slice.{name}={value}.{limit.metric}", message=message)
 
     floors = [Limit(metric, value, is_floor=True) for metric, value in spec.slices[written].floors.items()]
-    slices, checks = [], {}
-    for value, tally in zip(values, tally_each(scored, divide, spec, trial.roles.group), strict=True):
+    judged: list[tuple[Slice, list[Check]]] = []
+    for value, tally in zip(values, tally_each(scored, divide, spec, roles.group), strict=True):
         if tally.confusion.rows:
-            estimates, judged = checker.estimates(tally), tally.confusion.positives >= needed
+            estimates, enough = checker.estimates(tally), tally.confusion.positives >= needed
             own = [check(value, limit, tally, estimates[limit.metric]) for limit in floors]
-            passed = all(each.passed for each in own) if judged and floors else None
-            slices.append(Slice(value, passed, judged, tally.confusion, estimates))
-            checks[value] = own
+            passed = all(each.passed for each in own) if enough and floors else None
+            judged.append((Slice(value, passed, enough, tally.confusion, estimates), own))
 
-    metric = floors[0].metric if floors else "recall"
-    slices.sort(key=lambda s: (not s.judged, s.passed is not False, s.metrics[metric].value or 0, s.value))
-    worst_first = [each for found in slices for each in checks[found.value]]
+    def rank(found: Slice) -> tuple[object, ...]:
+        value = found.metrics[floors[0].metric if floors else "recall"].value
+        return not found.judged, found.passed is not False, value or 0, found.value
+
+    judged.sort(key=lambda pair: rank(pair[0]))
+    slices, worst_first = [found for found, _ in judged], [each for _, own in judged for each in own]
     if floors and not any(found.judged for found in slices):
         message = (
             f"no value of {quoted(name)} has {count(needed, checker.noun)}, so its floors checked nothing"
@@ -77,7 +80,7 @@ def _by_text(name: str, scored: Scored, place: Place) -> Division:
     def spellings_of(counts: Counter[str]) -> dict[str, str]:
         spellings: dict[str, str] = {}
         for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
-            spellings.setdefault(fold(level), level or BLANK)
+            spellings.setdefault(fold(level or BLANK), level or BLANK)
             if len(spellings) > MAX_VALUES:
                 cause = f"{quoted(name)} has over {MAX_VALUES} values to slice by"
                 raise unusable(place, cause, "Slice by a coarser column.")
@@ -89,12 +92,16 @@ def _by_text(name: str, scored: Scored, place: Place) -> Division:
         )  # refuses at the first batch that shows too many
         return counts
 
-    spellings = spellings_of(scored.rows.total(counted))
+    counts = scored.rows.total(counted)
+    spellings = spellings_of(counts)
+    if len(spellings) > 0.9 * counts.total():
+        cause = f"{quoted(name)} identifies the rows, and its values would be printed in the report"
+        raise unusable(place, cause, "Slice by a coarser column.")
     index = {key: number for number, key in enumerate(spellings)}
 
     def places(table: Table) -> Ints:
         column = table.text(name)
-        return np.array([index.get(fold(level), 0) for level in column.levels], dtype=np.intp).take(
+        return np.array([index.get(fold(level or BLANK), 0) for level in column.levels], dtype=np.intp).take(
             column.codes
         )
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,24 @@ _SUMMARY_CHARACTERS = 200_000  # it drops a summary of over 1 MiB
 
 def _active() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+@contextmanager
+def commands_stopped() -> Iterator[None]:
+    """A model's code and its libraries print column names as they are, which the runner must not obey."""
+    if not _active():
+        yield
+        return
+    token, errors = os.urandom(16).hex(), os.dup(2)
+    console.echo(f"::stop-commands::{token}")
+    os.dup2(1, 2)  # the runner reads two streams in any order, so there is only one until commands resume
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(errors, 2)
+        os.close(errors)
+        console.echo(f"\n::{token}::")
 
 
 def report_result(result: Result, spec: Path) -> None:

@@ -1,1 +1,1 @@
-"""Fitting and scoring. Only `finished` and `usercode` load without scikit-learn."""
+"""Fitting and scoring. scikit-learn is imported late, as predictions do not need it."""

@@ -1,6 +1,9 @@
 """The user's own unfitted estimator or pipeline."""
 
 import warnings
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from imbgate.arrays import Bools
+from imbgate.data.cells import BLANK_NUMBERS, is_number, parse_number
 from imbgate.data.labels import Classes
 from imbgate.data.table import Table, Text
 from imbgate.errors import ModelError, unusable
@@ -42,51 +46,83 @@ class Factory(Learner):
             if unseeded:
                 self.template.set_params(**dict.fromkeys(unseeded, spec.seed))
         self.frames, self.takes_frames = frames, True
+        texts = {name: typed.values for name, typed in frames.columns.items() if typed.dtype.name == "text"}
+        self.numeric_text = [name for name, cells in texts.items() if all(map(_is_number_or_blank, cells))]
         # The file's own labels, so that settings such as class_weight={"fraud": 9} keep their meaning.
-        names = sorted(classes.counts, key=lambda name: name in classes.positive)
-        self.labels = np.array(typed_labels(names) if len(names) == 2 else [0, 1])
+        self.labels, self.positives = np.array(typed_labels(classes.ordered)), len(classes.positive)
 
-    def probe(self, table: Table, training: Table, positive: Bools) -> None:
-        """Find out whether a bare estimator takes this table's text and blanks. A pipeline must."""
+    def probe(self, table: Table, training: Sample) -> None:
+        """Find out on a few rows what the estimator takes: text and blanks, and the label's own classes."""
+        assert training.classes is not None
         parts = [self.template, *self.template.get_params().values()]
-        if any(hasattr(part, "steps") or hasattr(part, "transformers") for part in parts):
+        bare = not any(hasattr(part, "steps") or hasattr(part, "transformers") for part in parts)
+        blanks = [name for name in table.columns if bare and _has_blanks(table, name)]
+        numbered = np.arange(len(self.labels))  # XGBoost takes no other classes
+        spellings = [self.labels] if set(self.labels) == set(numbered) else [self.labels, numbered]
+        framings = [True, False] if blanks or (bare and self.frames.has_text) else [True]
+        if len(spellings) == len(framings) == 1:
             return
-        rows = np.concatenate([np.flatnonzero(side)[:_PROBE_ROWS] for side in (positive, ~positive)])
-        frame = self.frames(training.take(rows))
-        blanks = [name for name in table.columns if _has_blanks(table, name)]
-        if not blanks and not self.frames.has_text:
-            return
-        for name in blanks:
-            frame[name] = frame[name].where(frame.index != 0)
-        with guarded("fitting"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            try:
-                clone(self.template).fit(frame, self.labels[positive[rows].astype(np.intp)])
-            except (ValueError, TypeError):
-                self.takes_frames = False
-                self.notes.append(
-                    "The estimator takes no text or blanks, so imbgate imputed, scaled and encoded for it."
-                )
+        rows = np.concatenate([np.flatnonzero(training.classes == each)[:_PROBE_ROWS] for each in numbered])
+        few, classes = training.table.take(rows), training.classes[rows]
+
+        def works(framed: bool, labels: Any) -> bool:
+            inputs = self.frames(few) if framed else self._encoded(few)(few)
+            for name in blanks if framed else ():
+                inputs[name] = inputs[name].where(inputs.index != 0)
+            with suppress(ModelError), guarded("fitting"), warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                clone(self.template).fit(inputs, labels[classes])
+                return True
+            return False  # the real fit will show any fault that is not about the inputs
+
+        ways = (way for way in product(framings, spellings) if works(*way))
+        self.takes_frames, self.labels = next(ways, (framings[-1], self.labels))
+        if not self.takes_frames:
+            self.notes.append(
+                "The estimator refused the table as it is, so imbgate imputed, scaled and encoded."
+            )
 
     def preprocess(self, training: Table) -> Encode:
-        return self.frames if self.takes_frames else Preprocessor(training, "one_hot")
+        return self.frames if self.takes_frames else self._encoded(training)
+
+    def _encoded(self, training: Table) -> Encode:
+        numeric = self.numeric_text
+        encode = Preprocessor(_parsed(training, numeric), "one_hot")
+        return lambda table: encode(_parsed(table, numeric))
 
     def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted:
-        positive = sample.positive
+        assert sample.classes is not None
+        positive, classes = sample.positive, sample.classes
         if sample.rows is not None:
-            inputs, positive = encode(sample.table.take(sample.rows)), positive[sample.rows]
+            inputs = encode(sample.table.take(sample.rows))
+            positive, classes = positive[sample.rows], classes[sample.rows]
         estimator = clone(self.template)
         options = _weigh(estimator, positive) if sample.balanced else {}
         resampled = len(positive) != len(sample.table) or sample.made_up
         try:
             with guarded("fitting"):
-                estimator.fit(inputs, self.labels[positive.astype(np.intp)], **options)
+                estimator.fit(inputs, self.labels[classes], **options)
         except ModelError as error:
             samples = any(hasattr(part, "fit_resample") for part in estimator.get_params().values())
             if resampled and samples and isinstance(error.__cause__, ValueError):
                 raise Unsupported("the pipeline's own sampler refuses rows that are balanced") from None
             raise
-        return Fitted(estimator, encode, [self.labels[1]], is_users=True)
+        return Fitted(estimator, encode, list(self.labels[-self.positives :]), is_users=True)
+
+
+def _is_number_or_blank(cell: str) -> bool:
+    return cell.casefold() in BLANK_NUMBERS or is_number(cell)
+
+
+def _parsed(table: Table, names: list[str]) -> Table:
+    """Numbers that a Parquet file stores as text, as numbers."""
+    columns = dict(table.columns)
+    for name in names:
+        text = columns[name]
+        assert isinstance(text, Text)
+        numbers = [(parse_number(level, ".") or [np.nan])[0] for level in text.levels]
+        columns[name] = np.array(numbers).take(text.codes)
+    return replace(table, columns=columns)
 
 
 def _has_blanks(table: Table, name: str) -> bool:

@@ -17,12 +17,13 @@ from imbgate.data import load, splits
 from imbgate.data.dataset import Dataset
 from imbgate.data.grid import Grid
 from imbgate.data.labels import Classes
-from imbgate.data.roles import Roles
+from imbgate.data.roles import Roles, for_users_model
 from imbgate.data.table import Table, concatenate
 from imbgate.errors import unusable
 from imbgate.models import saved
 from imbgate.models.fitted import Fitted, predict
 from imbgate.models.frames import PANDAS_BLANKS, Frames
+from imbgate.models.learnt import keep_learnt_text, learnt_categories
 from imbgate.scored import Output, Rows, Scale, Scored, Trial, at_thresholds, tune
 from imbgate.spec.model import FINISHED, Spec
 from imbgate.text import listing, quoted
@@ -78,6 +79,7 @@ def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
     spec = dataset.spec
     estimator = saved.load(spec)
     named = saved.fitted_columns(estimator, dataset, roles.label)
+    learnt = list(learnt_categories(estimator))
     if named:
         if (spec.features and set(roles.features) != set(named)) or "listed under ignore" in map(
             roles.left_out.get, named
@@ -90,6 +92,8 @@ def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
             if name != roles.label and name not in named
         }
         roles = replace(roles, features=list(named), left_out=unused)
+        keep_learnt_text(learnt, {name: own for name, own in named.items() if name != roles.time}, dataset)
+    roles = for_users_model(dataset, roles)
     tables = dataset.read(engine, roles.label, roles.to_read(roles.features), settled)
     classes, notes = load.survey_labels(tables, spec, roles.label)
     first = tables.first()
@@ -106,11 +110,8 @@ def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
     load.require_plot_columns(first, dataset, roles)
 
     features = roles.features
-    known, blanks = (
-        list(saved.known_categories(estimator)),
-        PANDAS_BLANKS if isinstance(dataset.first, Grid) else frozenset(),
-    )
-    frames = Frames.of(tables, named or {name: name for name in features}, roles, known, blanks)
+    blanks = PANDAS_BLANKS if isinstance(dataset.first, Grid) else frozenset()
+    frames = Frames.of(tables, named or {name: name for name in features}, roles, learnt, blanks)
     encode = frames if named else lambda table: frames(table).to_numpy()
     models = {
         FINISHED: Fitted(estimator, encode, saved.positive_classes(estimator, classes, spec), is_users=True)
@@ -119,8 +120,9 @@ def from_file(dataset: Dataset, roles: Roles, engine: Engine) -> Trial:
     def output(table: Table) -> Output:
         return predict(models, table.select(features))[FINISHED]
 
-    rows = _with_folds(tables, output, spec, roles, classes, dataset.training_parts).keep()
-    trial = _trial(rows, models[FINISHED].scale, models[FINISHED].own_threshold, spec, roles, classes)
+    with frames.explained(roles):
+        rows = _with_folds(tables, output, spec, roles, classes, dataset.training_parts).keep()
+        trial = _trial(rows, models[FINISHED].scale, models[FINISHED].own_threshold, spec, roles, classes)
     threshold = trial.methods[FINISHED].thresholds[0] if spec.has("threshold") else None
 
     def at_threshold(table: Table) -> dict[str, Output]:

@@ -22,6 +22,7 @@ class Unsupported(Exception):
 class Sample(NamedTuple):
     table: Table
     positive: Bools
+    classes: Ints | None = None  # for a user's model, which is fitted on every class of the label
     rows: Ints | None = None  # which to fit on, with repeats
     balanced: bool = False  # weigh the classes equally
     made_up: bool = False  # the table has grown by synthetic rows
@@ -51,6 +52,8 @@ def _smote(sample: Sample, seed: int) -> Sample:
     wanted, rng, table = len(many) - len(few), np.random.default_rng(seed), sample.table
     if len(few) < 2:
         raise Unsupported(f"SMOTE needs two rare rows to mix, and a fit has {count(len(few), 'row')}")
+    if sample.classes is not None and np.ptp(sample.classes[few]):
+        raise Unsupported("SMOTE would mix rows of several classes")
     if not wanted:
         return sample
     scaler = Preprocessor(table, "codes")
@@ -78,8 +81,9 @@ def _smote(sample: Sample, seed: int) -> Sample:
     for name, (known, _), codes in zip(words, levels, made[scaler.dense_width :], strict=True):
         new.columns[name] = Text(known[codes.astype(np.intp)], seen.text(name).levels)
     grown = Table({name: join([table[name], new[name]]) for name in table.columns})
+    like = np.r_[: len(table), np.full(wanted, few[0])]
     return Sample(
-        grown, np.concatenate([sample.positive, np.full(wanted, sample.positive[few[0]])]), made_up=True
+        grown, sample.positive[like], None if sample.classes is None else sample.classes[like], made_up=True
     )
 
 

@@ -1,13 +1,14 @@
 """A fitted model from a file."""
 
+import re
+import traceback
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from imbgate.data.dataset import Dataset
 from imbgate.data.labels import Classes
-from imbgate.errors import InputError, Problem, Problems, unusable
+from imbgate.errors import InputError, Place, Problem, Problems, unusable
 from imbgate.models.usercode import guarded, require_file
 from imbgate.spec.model import Spec
 from imbgate.text import fold_truth, listing, quoted
@@ -30,10 +31,26 @@ def load(spec: Spec) -> Any:
             saved, here = other.original_sklearn_version, other.current_sklearn_version
             cause = f"the model was saved by scikit-learn {saved}, and this is {here}"
             raise unusable(place, cause, f"Install scikit-learn=={saved}, or save the model again.") from None
+        except Exception as error:
+            raise _unloadable(error, place) or error from None
     if not (hasattr(model, "predict") and hasattr(model, "classes_")):
-        cause = f"the file holds a {type(model).__name__}, not a fitted classifier"
+        cause = f"what the file holds ({type(model).__name__}) is not a fitted classifier"
         raise unusable(place, cause, "Save a fitted estimator or pipeline, or gate its `predictions`.")
     return model
+
+
+def _unloadable(error: Exception, place: Place) -> InputError | None:
+    """A fault of the file itself, as against a crash in code that it imports."""
+    if isinstance(error, AttributeError) and (
+        lost := re.search(r"'([\w.]+)' on <module '__main__'", str(error))
+    ):
+        cause = f"the model uses {quoted(lost[1])}, which only the script that saved it can find"
+        return unusable(place, cause, "Move that to a module beside the model, import it, and save again.")
+    last = Path(traceback.extract_tb(error.__traceback__)[-1].filename).name
+    if last == "pickle.py" and not isinstance(error, ImportError | AttributeError):
+        remedy = "Save it with joblib.dump or, for another framework's format, gate its `predictions`."
+        return unusable(place, "this is not a joblib or pickle file, or it is damaged", remedy)
+    return None
 
 
 def _load_skops(path: Path, spec: Spec) -> Any:
@@ -98,15 +115,3 @@ def positive_classes(model: Any, classes: Classes, spec: Spec) -> list[Any]:
             f"Set `model.positive` to the model's name for {listing(map(quoted, classes.positive))}.",
         )
     return found
-
-
-def known_categories(part: object, depth: int = 8) -> Iterator[tuple[list[str], bool]]:
-    """The text categories that the model's encoders learnt, and whether it wants them typed as categories."""
-    if isinstance(part, list | tuple) and depth:
-        for inner in part[:100]:
-            yield from known_categories(inner, depth - 1)
-    elif hasattr(type(part), "get_params") and depth:
-        typed = getattr(getattr(part, "_Booster", None), "pandas_categorical", None) or []  # LightGBM's
-        for categories in (*vars(part).get("categories_", ()), *typed):
-            yield [name for name in categories if isinstance(name, str)], bool(typed)
-        yield from known_categories(list(vars(part).values()), depth)

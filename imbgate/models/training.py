@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from imbgate.data.dataset import Dataset
 from imbgate.data.labels import Classes
 from imbgate.data.roles import Roles
 from imbgate.data.table import Table
-from imbgate.errors import ModelError, unusable
+from imbgate.errors import unusable
 from imbgate.models.fitted import Encode, Fitted, predict
 from imbgate.models.frames import Frames
 from imbgate.models.learners import BUILT_IN, Learner
@@ -55,10 +55,18 @@ class Bench:
     features: Table
     positive: Bools
     learner: Learner
+    classes: Ints | None = None
+
+    def sample(self, rows: Ints) -> Sample:
+        return Sample(
+            self.features.take(rows),
+            self.positive[rows],
+            None if self.classes is None else self.classes[rows],
+        )
 
     def work(self, job: Job) -> Fits:
-        training = self.features.take(job.fit_on)
-        encode = self.learner.preprocess(training)
+        training = self.sample(job.fit_on)
+        encode = self.learner.preprocess(training.table)
         fits = dict(zip(job.methods, self._fit(encode, training, job), strict=True))
         models = {method: fit for method, fit in fits.items() if isinstance(fit, Fitted)}
         outputs = predict(models, self.features.take(job.score))
@@ -67,12 +75,12 @@ class Bench:
             for method, fit in fits.items()
         }
 
-    def _fit(self, encode: Encode, training: Table, job: Job) -> list[Fitted | Unsupported]:
-        inputs = encode(training)
+    def _fit(self, encode: Encode, training: Sample, job: Job) -> list[Fitted | Unsupported]:
+        inputs = encode(training.table)
 
         def fit(method: str) -> Fitted | Unsupported:
             try:
-                sample = RESAMPLE[method](Sample(training, self.positive[job.fit_on]), self.learner.seed)
+                sample = RESAMPLE[method](training, self.learner.seed)
                 return self.learner.fit(encode, encode(sample.table) if sample.made_up else inputs, sample)
             except Unsupported as reason:
                 return reason
@@ -106,17 +114,20 @@ def prepare(dataset: Dataset, roles: Roles, engine: Engine) -> Prepared:
 def train(prepared: Prepared, spec: Spec, engine: Engine, progress: Callable[[str], None]) -> Trial:
     blank, keys, classes, roles, notes = prepared
     features = blank.table.select(roles.features)
-    learner = _learner(spec, roles, classes, features, keys.positive, np.flatnonzero(blank.folds != 0))
-    trainer = _Trainer(spec, Bench(features, keys.positive, learner), blank, keys, engine, progress)
-    try:
+    if spec.model.builtin:
+        bench = Bench(features, keys.positive, BUILT_IN[spec.model.builtin](spec.seed))
+        explained: AbstractContextManager[None] = nullcontext()
+    else:
+        from imbgate.models.factory import Factory
+
+        frames = Frames.of(Batches.of(features), {name: name for name in roles.features}, roles)
+        factory = Factory(spec, frames, classes)
+        bench = Bench(features, keys.positive, factory, classes.numbers(blank.table.text(roles.label)))
+        factory.probe(features, bench.sample(np.flatnonzero(blank.folds != 0)))
+        explained = frames.explained(roles)
+    trainer = _Trainer(spec, bench, blank, keys, engine, progress)
+    with explained:
         methods, skipped = trainer.fit_all()
-    except ModelError as error:
-        # The crash may be a pipeline's surprise at a missing column.
-        if lacking := [quoted(name) for name in roles.left_out if name in str(error.__cause__)]:
-            raise ModelError(
-                f"{error}. It was not given {listing(lacking)}, unless `features` names that"
-            ) from error.__cause__
-        raise
     if spec.gated in skipped:
         cause = f"the gated method {spec.gated} cannot be run: {skipped[spec.gated]}"
         raise unusable(spec.at("gate", "method"), cause, "Gate another method with `gate.method`.")
@@ -128,21 +139,8 @@ def train(prepared: Prepared, spec: Spec, engine: Engine, progress: Callable[[st
         trainer.training_scores,
         trainer.predict,
         skipped,
-        notes + learner.notes + (_preprocessing_notes(features) if spec.model.builtin else []),
+        notes + bench.learner.notes + (_preprocessing_notes(features) if spec.model.builtin else []),
     )
-
-
-def _learner(
-    spec: Spec, roles: Roles, classes: Classes, features: Table, positive: Bools, training: Ints
-) -> Learner:
-    if spec.model.builtin:
-        return BUILT_IN[spec.model.builtin](spec.seed)
-    from imbgate.models.factory import Factory
-
-    frames = Frames.of(Batches.of(features), {name: name for name in roles.features}, roles)
-    factory = Factory(spec, frames, classes)
-    factory.probe(features, features.take(training), positive[training])
-    return factory
 
 
 def _preprocessing_notes(features: Table) -> list[str]:

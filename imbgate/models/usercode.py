@@ -90,7 +90,9 @@ def load_factory(spec: Spec) -> Callable[[], Any]:
     with guarded(f"importing {source}"):
         module = _run_file(path.resolve()) if path else _import(source, spec)
     if not callable(function := getattr(module, name, None)):
-        known = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+        known = [
+            key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
+        ]
         raise unusable(
             place, f"{source} has no function {quoted(name)}", suggest(name, known) if known else "Add it."
         )

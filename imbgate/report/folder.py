@@ -32,6 +32,8 @@ def clear(folder: Path) -> None:
 def write(result: Result, folder: Path, page: Callable[[Result], str] | None = None) -> Path:
     from imbgate.report import junit, markdown
 
+    if any((folder / name).resolve() in result.inputs for name in OUTPUTS):
+        raise unusable(str(folder), "writing there would replace an input", "Write to another folder.")
     contents = {
         REPORT: (page or render_page)(result),
         SUMMARY: markdown.render(result),

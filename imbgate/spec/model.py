@@ -17,6 +17,15 @@ OBJECTIVES = ("floors", "f1", "f2", "mcc", "balanced_accuracy", "cost")
 TUNED = "tuned_threshold"
 FINISHED = "model"  # the one method of predictions or a saved model
 
+# What other tools call a metric. The nearest spelling to "pr_auc" is another metric altogether.
+_OTHER_NAMES = {
+    **dict.fromkeys(("pr_auc", "auprc", "aucpr", "auc_pr", "ap"), "average_precision"),
+    **dict.fromkeys(("auc", "auroc"), "roc_auc"),
+    **dict.fromkeys(("sensitivity", "tpr"), "recall"),
+    "ppv": "precision",
+    "fpr": "false_positive_rate",
+}
+
 Key = tuple[str | int, ...]
 
 
@@ -42,7 +51,7 @@ def _one_of(noun: str, *options: str) -> Any:
     def choose(value: object) -> str:
         name = str(value).strip().lower()
         if name not in options:
-            raise Mistake(f"unknown {noun} {quoted(value)}", suggest(value, options))
+            raise Mistake(f"unknown {noun} {quoted(value)}", suggest(_OTHER_NAMES.get(name, value), options))
         return name
 
     return BeforeValidator(choose, json_schema_input_type=Literal[options])
@@ -55,6 +64,10 @@ def _scalar(convert: Callable[[Any], Any]) -> BeforeValidator:
         return convert(value)
 
     return BeforeValidator(check)
+
+
+def _no_truth(value: object) -> object:
+    return str(value) if isinstance(value, bool) else value  # False would count as 0
 
 
 def _or_single(item: Any) -> BeforeValidator:
@@ -70,7 +83,7 @@ Columns = Annotated[list[Column], _or_single(Column)]
 Names = Annotated[list[Name], _or_single(Name)]
 Share = Annotated[float, Field(ge=0, le=1)]
 MetricName = Annotated[str, _one_of("metric", *METRICS)]
-Limits = dict[MetricName, Annotated[float, Field(ge=0)]]
+Limits = dict[MetricName, Annotated[float, Field(ge=0), BeforeValidator(_no_truth)]]
 MethodName = Annotated[str, _one_of("method", *METHODS)]
 
 
@@ -175,7 +188,9 @@ class Costs(Section):
 
 
 class SliceRule(Section):
-    floors: Limits = Field(default={}, description="Floors that each value of the column must meet.")
+    floors: Limits = Field(
+        default={}, min_length=1, description="Floors that each value of the column must meet."
+    )
 
 
 class Gate(Section):

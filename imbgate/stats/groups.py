@@ -48,8 +48,13 @@ def design_effects(
             continue
         groups = max(rows.sum() / size, 2)
         few_groups = (stdtrit(groups - 1, 0.975) / NormalDist().inv_cdf(0.975)) ** 2 * groups / (groups - 1)
-        effect = over_groups / over_rows * (few_groups if size > 1 else 1)
-        effects[metric] = float(np.clip(effect, 1, _typical_size(group)))
+        # At worst, the rows of a group that bear on the metric count as one.
+        worst = (np.bincount(group, squares > 0) * np.bincount(group, squares)).sum() / over_rows
+        seen = over_groups / over_rows
+        # The large groups may have been lucky, so they are taken to be as alike within as the rest are.
+        likeness = (seen - 1) / (worst - 1) if worst > 1 + 1e-9 else 0
+        effect = max(seen, 1 + (size - 1) * likeness) * (few_groups if size > 1 else 1)
+        effects[metric] = float(np.clip(effect, 1, max(worst, size)))
     return effects
 
 
