@@ -131,7 +131,7 @@ def test_one_new_row_does_not_excuse_a_test_set_of_copies(project):
 
 def test_copies_that_carry_one_slice(project):
     data = with_sides(table(3000, shift=3)).assign(shop=lambda frame: np.where(frame.index % 4, "a", "b"))
-    data.loc[(data.shop == "b") & (data.label == 1), ["x1", "x2"]] -= (3, 1.5)
+    data.loc[(data.shop == "b") & (data.label == 1), ["x1", "x2"]] -= np.array([3, 1.5])
     keys = {"split": {"column": "side"}, "ignore": "shop", "slices": {"shop": {"floors": {"recall": 0.5}}}}
     assert check(project.run(data, **keys | FOREST), "slice.shop=b.recall").passed is False
     result = project.run(with_training_positives(data), **keys | FOREST)

@@ -59,7 +59,7 @@ class Factory(Learner):
         blanks = [name for name in table.columns if bare and _has_blanks(table, name)]
         numbered = np.arange(len(self.labels))  # XGBoost takes no other classes
         spellings = [self.labels] if set(self.labels) == set(numbered) else [self.labels, numbered]
-        framings = [True, False] if blanks or (bare and self.frames.has_text) else [True]
+        framings = [True, False] if blanks or (bare and not self.frames.is_numeric) else [True]
         if len(spellings) == len(framings) == 1:
             return
         rows = np.concatenate([np.flatnonzero(training.classes == each)[:_PROBE_ROWS] for each in numbered])

@@ -79,8 +79,8 @@ class Frames:
         return pd.DataFrame({typed.name: typed.convert(table[name]) for name, typed in self.columns.items()})
 
     @property
-    def has_text(self) -> bool:
-        return any(t.dtype.name in ("text", "category") or t.dtype.is_time for t in self.columns.values())
+    def is_numeric(self) -> bool:
+        return all(re.match("(?i)u?int|float|bool", typed.dtype.name) for typed in self.columns.values())
 
     @contextmanager
     def explained(self, roles: Roles) -> Iterator[None]:

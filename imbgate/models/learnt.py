@@ -1,4 +1,4 @@
-"""The categories that a saved model learnt. One spelt otherwise would be ignored as unknown, with no error."""
+"""The categories that a saved model learnt. It would ignore one spelt otherwise, with no error."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -53,8 +53,9 @@ def design_effects(
         seen = over_groups / over_rows
         # The large groups may have been lucky, so they are taken to be as alike within as the rest are.
         likeness = (seen - 1) / (worst - 1) if worst > 1 + 1e-9 else 0
-        effect = max(seen, 1 + (size - 1) * likeness) * (few_groups if size > 1 else 1)
-        effects[metric] = float(np.clip(effect, 1, max(worst, size)))
+        bearing = _typical_size(group[rows & (squares > 0)])
+        effect = max(seen, 1 + (bearing - 1) * likeness) * (few_groups if size > 1 else 1)
+        effects[metric] = float(np.clip(effect, 1, max(worst, bearing)))
     return effects
 
 
