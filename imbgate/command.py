@@ -137,7 +137,8 @@ def _refuse_overwrite(spec: Path | None, out: Path, base: Path | None) -> None:
     values = re.split(r"""[\n"',{}\0]|: | #""", re.sub(r"(?m)(^|\s)#.*", "", text))
     inputs = [spec]
     for value in map(str.strip, values):
-        if any(fnmatch(name, PurePath(value).name) for name in folder.OUTPUTS):
+        # A long run of brackets is slow to match, and is no file's name.
+        if any(fnmatch(name, PurePath(value).name[:100]) for name in folder.OUTPUTS):
             matches = glob.glob(value, root_dir=spec.parent, recursive=True)  # noqa: PTH207
             inputs += [spec.parent / path for path in (value, *matches)]
     for name in folder.OUTPUTS:

@@ -219,3 +219,8 @@ def test_init_copes_with_few_positives_many_classes_and_a_stray_cell(project):
 def test_init_uses_a_column_of_train_and_test(project, data):
     _, keys, result = initial(project, with_sides(data(900)))
     assert (keys["split"], result.test.rows) == ({"column": "side"}, 300)
+
+
+def test_a_spec_of_endless_brackets_is_refused(project):
+    project.write("spec.yaml", "name: " + "[" * 200_000)
+    assert "nested at most" in project.command(*RUN, timeout=50).stderr

@@ -399,3 +399,13 @@ def test_a_line_break_inside_the_first_row(project, expected, end):
 def test_an_error_cell_in_a_workbook_is_no_blank(project):
     refusal = project.refusal(**workbook(project, {"Data": with_cell("#DIV/0!")}))
     assert 'row 150 (line 151), column "amount": "#DIV/0!" is not a number' in refusal
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("0.12345678901234", "this row has 1 cell"), ("x" * 2**23 + "\n", "at most 1 MB")],
+    ids=["short", "long"],
+)
+def test_a_bad_last_line_across_two_buffers_does_not_vanish(project, last, message):
+    rows = "0.9,1\n" * 100 + "0.1,0\n" * ((2**23 - 20) // 6 - 100)
+    assert message in project.refusal("score,label\n" + rows + last, predictions={"score": "score"})

@@ -18,7 +18,7 @@ from imbgate.data import layout
 from imbgate.data.grid import MAX_LINE, Grid
 from imbgate.data.layout import Record
 from imbgate.data.part import File, Part, unreadable
-from imbgate.errors import unusable
+from imbgate.errors import InputError, unusable
 
 MAX_REWRITE = 2 * 2**30
 GZIP = b"\x1f\x8b"
@@ -28,12 +28,33 @@ _DELIMITERS = "\t;|, "  # the first wins a tie: "1,5;2,5" has two cells
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "ascii"]
 
 
-def read_bytes(file: File, most: int) -> bytes:
+def _blocks(file: File, size: int) -> Iterator[bytes]:
     try:
         with file.path.open("rb") as stream:
-            return (gzip.open(stream) if stream.peek(2)[:2] == GZIP else stream).read(most)
+            source = gzip.open(stream) if stream.peek(2)[:2] == GZIP else stream  # noqa: SIM115
+            while block := source.read(size):
+                yield block
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable(file, error) from None
+
+
+def read_bytes(file: File, most: int) -> bytes:
+    return next(_blocks(file, most), b"")
+
+
+def _whole(file: File) -> bytes:
+    """All of the file, unless it shows on the way that it is past a limit."""
+    blocks: list[bytes] = []
+    for block in _blocks(file, _HEAD_BYTES):
+        if len(block) == _HEAD_BYTES and b"\n" not in block and b"\r" not in block:
+            raise _too_long(file, 1 + sum(earlier.count(b"\n") for earlier in blocks))
+        blocks.append(block)
+        if len(blocks) * _HEAD_BYTES > MAX_REWRITE:
+            cause = (
+                f"a file over {MAX_REWRITE // 2**30} GB must be UTF-8, with equal line ends and no ragged row"
+            )
+            raise unusable(file.name, cause, "Export it again, or split it into parts.")
+    return b"".join(blocks)
 
 
 def open_text(file: File, gzipped: bool) -> Part:
@@ -43,17 +64,14 @@ def open_text(file: File, gzipped: bool) -> Part:
     head = list(islice(_records(file, text, delimiter, strict=False), layout.HEAD_ROWS))
 
     def records() -> Iterator[Record]:
-        content = read_bytes(file, MAX_REWRITE + 1)
-        if len(content) > MAX_REWRITE:
-            cause = (
-                f"a file over {MAX_REWRITE // 2**30} GB must be UTF-8, with equal line ends and no ragged row"
-            )
-            raise unusable(file.name, cause, "Export it again, or split it into parts.")
-        return _records(file, _decode(file, content)[0], delimiter, strict=True)
+        return _records(file, _decode(file, _whole(file))[0], delimiter, strict=True)
 
     grid = Grid(file, head, records)
     grid.decimal = "." if delimiter == "," else None
-    if encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and _skips_safely(text, grid.start):
+    regular = (
+        encoding in ("utf-8", "utf-8-sig", "ascii") and delimiter != " " and _skips_safely(text, grid.start)
+    )
+    if regular and (gzipped or _ends_whole(file, delimiter, grid.width)):
         grid.read_in_place(delimiter, "gzip" if gzipped else "none")
     return grid
 
@@ -64,6 +82,16 @@ def _skips_safely(text: str, records: int) -> bool:
     endings = {line[len(line.rstrip("\r\n")) :] for line in lines}
     titles, header = lines[:-2], lines[-2:-1]
     return len(endings) == 1 and '"' not in "".join(titles) and "".join(header).count('"') % 2 == 0
+
+
+def _ends_whole(file: File, delimiter: str, width: int) -> bool:
+    """DuckDB drops a last line that is cut short or too long, if it lies across two of its buffers."""
+    with file.path.open("rb") as stream:
+        stream.seek(max(file.path.stat().st_size - MAX_LINE, 0))
+        tail = stream.read()
+    unended = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :]
+    has_break = b"\n" in tail[:-2] or b"\r" in tail[:-2]
+    return has_break and (not unended or unended.count(delimiter.encode()) >= width - 1)
 
 
 def _head(file: File) -> bytes:
@@ -94,9 +122,11 @@ def _decode(file: File, content: bytes) -> tuple[str, str]:
 def _refuse_long_lines(file: File, text: str) -> None:
     for number, line in enumerate(text.splitlines() if len(text) > MAX_LINE else (), start=1):
         if len(line) > MAX_LINE:
-            raise unusable(
-                f"{file.name}, line {number}", "a line is at most 1 MB", "Check that this is a table."
-            )
+            raise _too_long(file, number)
+
+
+def _too_long(file: File, line: int) -> InputError:
+    return unusable(f"{file.name}, line {line}", "a line is at most 1 MB", "Check that this is a table.")
 
 
 def _delimiter(file: File, text: str) -> str:
@@ -131,11 +161,9 @@ def _records(file: File, text: str, delimiter: str, strict: bool) -> Iterator[Re
             yield Record(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
+        if strict and "limit" in str(error) and reader.line_num == line:
+            raise _too_long(file, line) from None
         if strict:
-            cause = (
-                "a line is at most 1 MB"
-                if "limit" in str(error)
-                else "a quote is not closed where it should be"
-            )
+            cause = "a quote is not closed where it should be"
             remedy = 'Check the quotes in this row. A quote inside a quoted cell is written twice: "".'
             raise unusable(f"{file.name}, line {line}", cause, remedy) from None

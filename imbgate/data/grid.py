@@ -28,7 +28,7 @@ class Grid(Part):
         self._records, self._layout = records, layout.find(file, head)
         self._in_place = False
         super().__init__(file, self._layout.names, "", decimal=None, notes=self._layout.notes)
-        self.start = self._layout.start
+        self.start, self.width = self._layout.start, len(self._layout.names)
         self.repeats_header = self._header_test()
 
     def read_in_place(self, delimiter: str, compression: str) -> None:
