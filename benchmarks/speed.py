@@ -60,6 +60,9 @@ def main(folder: Path) -> None:
         title = f"Predictions, {parts * PART_ROWS // 10**6} million rows, Parquet parts"
         row(title, *side_by_side([gate(inputs.spec(data, SCORES))], 3))
 
+    clustered = inputs.spec(data, f"{SCORES}\nengine: dask", "clustered")
+    row("The same, with `engine: dask`", *side_by_side([gate(clustered)], 3))
+
     row("`--help`", *side_by_side([[IMBGATE, "--help"]], 7))
     mistaken = inputs.spec(folder / "job0.csv", "flors: 1", "mistaken")
     row("A spec mistake", *side_by_side([gate(mistaken)], 7, codes=(2,)))
