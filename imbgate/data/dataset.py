@@ -177,9 +177,10 @@ class Dataset:
     def read(self, engine: Engine, label: str, names: list[str], use: Callable[[Batches[Table]], T]) -> T:
         """Hand the labelled rows of these columns to `use`, again if a guess proves wrong."""
         blank_labels = cells.blank_labels(self.spec.positive)
+        commonest = max(counts := Counter(self.sample[label]), key=counts.__getitem__, default="")
         while True:
             kinds = {label: Words()} | {name: self.kind(name) for name in names if name != label}
-            reader = Reader(kinds, label, blank_labels, self.blank_numbers, self.missing)
+            reader = Reader(kinds, label, commonest, blank_labels, self.blank_numbers, self.missing)
             # A worker opens its own part; this process has the first one open already.
             opened = self.part if type(engine) is Engine else _opener(self.files)
             read = _part_reader(reader, opened, self.first.names, self.training_parts)

@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 from arro3.compute import dictionary_encode
+from arro3.compute import filter as filter_array
 from arro3.core import Array, dictionary_dictionary, dictionary_indices
 
-from imbgate.arrays import Floats
+from imbgate.arrays import Floats, Ints
 from imbgate.data import dates
 from imbgate.data.cells import parse_number
 from imbgate.data.files import open_part
@@ -38,6 +39,7 @@ class Stray(Exception):
 class Reader:
     kinds: dict[str, Kind]
     label: str
+    commonest: str  # the label's cell in most of the first rows
     blank_labels: frozenset[str]
     blank_numbers: frozenset[str]
     missing: frozenset[str]  # the spec's own spellings, which blank a cell of any column
@@ -45,15 +47,17 @@ class Reader:
     def read(self, number: int, part: Part) -> Iterator[Table]:
         """The labelled rows of a part."""
         indexes = {name: column_index(part, name) for name in self.kinds}
-        columns = [self._sql(part, indexes[name], kind) for name, kind in self.kinds.items()]
-        columns.append(part.repeats_header)
+        label = self._sql(part, indexes[self.label], Words())
+        others = [name for name in self.kinds if name != self.label]
+        columns = [label, f"{label} <> {literal(self.commonest)}", part.repeats_header]
+        columns += [self._sql(part, indexes[name], self.kinds[name]) for name in others]
         utc = any(isinstance(kind, Times) for kind in self.kinds.values())
         first, locate = 0, partial(_locate, part.file)
         for batch in part.select(", ".join(columns), utc=utc):
-            *arrays, repeated = batch.columns
-            table = {name: self._column(array, name) for name, array in zip(self.kinds, arrays, strict=True)}
-            labels, header = table[self.label], repeated.to_numpy()
-            assert isinstance(labels, Text)
+            cells, unusual, repeated, *arrays = batch.columns
+            labels, header = self._labels(cells, unusual), repeated.to_numpy()
+            table: dict[str, Column] = {self.label: labels}
+            table |= {name: self._column(array, name) for name, array in zip(others, arrays, strict=True)}
             if len(labels.levels) > MAX_CLASSES:
                 cause = f"the label {quoted(self.label)} has over {MAX_CLASSES:,} different values"
                 raise unusable(part.file.name, cause, "Set `label` to a column of classes.")
@@ -71,6 +75,20 @@ class Reader:
                 table = {name: column[kept] for name, column in table.items()}
             yield Table(table, (Origin(number, first, len(table[self.label]), kept, unlabelled, locate),))
             first += batch.num_rows
+
+    def _labels(self, cells: Array, unusual: Array) -> Text:
+        """Most rows are of one class, so only the rest are looked at."""
+        codes, rest = np.zeros(len(cells), dtype=np.int32), filter_array(cells, unusual)
+        encoded = dictionary_encode(rest)
+        codes[unusual.to_numpy()] = dictionary_indices(encoded).to_numpy() + 1
+        return self._words(codes, [self.commonest, *dictionary_dictionary(encoded).to_pylist()])
+
+    def _words(self, codes: Ints, cells: list[str]) -> Text:
+        levels = map(tidy, cells)
+        return Text.of(
+            codes,
+            ("" if fold(level) in self.missing else level for level in levels) if self.missing else levels,
+        )
 
     def _is_blank_label(self, label: str) -> bool:
         return label.casefold() in self.blank_labels
@@ -102,12 +120,12 @@ class Reader:
         else:
             encoded = dictionary_encode(array)
             codes = dictionary_indices(encoded).to_numpy()
-            levels = [tidy(level) for level in dictionary_dictionary(encoded).to_pylist()]
+            levels = list(dictionary_dictionary(encoded).to_pylist())
             if isinstance(kind, Words):
-                if self.missing:
-                    levels = ["" if fold(level) in self.missing else level for level in levels]
-                return Text.of(codes, levels)
-            values = np.array([self._number(level, kind) for level in levels], dtype=np.float64).take(codes)
+                return self._words(codes, levels)
+            values = np.array([self._number(tidy(level), kind) for level in levels], dtype=np.float64).take(
+                codes
+            )
         for spelling in self.missing:
             if number := parse_number(spelling, "."):
                 values = np.where(values == number.value, np.nan, values)
