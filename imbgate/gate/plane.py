@@ -1,7 +1,5 @@
 """The fitted models' own decisions over two features, with judged rows to draw on top."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from imbgate.arrays import Bools, Floats, Ints
@@ -11,8 +9,6 @@ from imbgate.gate.sample import thin
 from imbgate.scored import Output, Rows, Trial
 from imbgate.spec.model import Spec
 from imbgate.text import count, quoted
-
-Predict = Callable[[Table], dict[str, Output]]
 
 _NEGATIVES, _POSITIVES = 700, 300
 _GRID = (96, 72)
