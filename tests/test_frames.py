@@ -185,3 +185,13 @@ def test_an_encoder_deep_inside_a_model_is_found(project):
     expected = save(project, model, read, ["x1", "kind"])
     assert expected[0] > 0
     assert counts(project.run(**SAVED)) == expected
+
+
+@pytest.mark.parametrize("column", ["wait", "zoned", "day"])
+def test_a_bare_estimator_gets_times_as_numbers(project, column):
+    typed().to_parquet(project.folder / "data.parquet")
+    project.write("train.py", "from sklearn.linear_model import LogisticRegression as build")
+    keys = {"model": {"factory": "train.py:build"}, "features": ["x1", "member", column]}
+    result = project.run(dataset="data.parquet", methods=["naive"], **keys)
+    assert result.passed
+    assert any("imputed, scaled and encoded" in note for note in result.notes)
