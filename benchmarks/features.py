@@ -13,13 +13,12 @@ from typing import NamedTuple
 
 import duckdb
 import joblib
-from inputs import features, predictions, spec, uniform, write
+from inputs import SCORES, features, predictions, spec, uniform, write
 from measure import IMBGATE, side_by_side
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import imbgate
 
-SCORES = "predictions: {score: score}\n"
 FACTORY = """
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 
+SCORES = "predictions: {score: score}\n"
 FLOORS = "floors: {recall: 0.3, f1: 0.2}\n"
 
 

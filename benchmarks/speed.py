@@ -9,11 +9,11 @@ import tempfile
 from pathlib import Path
 
 import inputs
+from inputs import SCORES
 from measure import IMBGATE, Cost, side_by_side
 
 import imbgate
 
-SCORES = "predictions: {score: score}"
 JOBS = {
     "Predictions, 10,000 rows": (inputs.predictions(10_000), SCORES, 7),
     "Predictions, 10 million rows, CSV": (inputs.predictions(10_000_000), SCORES, 5),
@@ -60,7 +60,7 @@ def main(folder: Path) -> None:
         title = f"Predictions, {parts * PART_ROWS // 10**6} million rows, Parquet parts"
         row(title, *side_by_side([gate(inputs.spec(data, SCORES))], 3))
 
-    clustered = inputs.spec(data, f"{SCORES}\nengine: dask", "clustered")
+    clustered = inputs.spec(data, f"{SCORES}engine: dask", "clustered")
     row("The same, with `engine: dask`", *side_by_side([gate(clustered)], 3))
 
     row("`--help`", *side_by_side([[IMBGATE, "--help"]], 7))

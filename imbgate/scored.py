@@ -104,9 +104,6 @@ class Trial:
     skipped: dict[str, str]
     notes: list[str]
 
-    def has_training_rows(self) -> bool:
-        return any(self.everything.collect(lambda rows: bool(rows.folds.any())))
-
 
 def goal_of(spec: Spec) -> Goal:
     return Goal(spec.limits, spec.gate.baseline_margin, spec.gate.accuracy_margin)

@@ -57,6 +57,10 @@ def parse_number(cell: str, decimal: str | None) -> Number | None:
     return Number(value, mark or number.mark, plain=False)
 
 
+def is_blank(cell: str) -> bool:
+    return tidy(cell).casefold() in BLANK_NUMBERS
+
+
 def is_number(cell: str) -> bool:
     return parse_number(tidy(cell), None) is not None
 

@@ -60,7 +60,7 @@ class Grid(Part):
         named = sorted(
             (index for index, name in enumerate(header) if name), key=lambda index: -len(header[index])
         )
-        if not named or len(header) != len(self._layout.names):
+        if not named or len(header) != self.width:
             return "false"
         padding = sql.literal(' "\ufeff')
         same = " AND ".join(
@@ -78,8 +78,8 @@ class Grid(Part):
         return super().locate(row) + (f" (line {record.line})" if record else "")
 
     def _rows(self) -> Iterator[Record]:
-        width, header = len(self._layout.names), self._layout.header
-        for record in islice(self._records(), self._layout.start, None):
+        width, header = self.width, self._layout.header
+        for record in islice(self._records(), self.start, None):
             line, cells = record
             if len(cells) == width:
                 yield record
@@ -105,7 +105,7 @@ class Grid(Part):
 
     def _read_csv(self, path: Path, dialect: str) -> str:
         # Every column is text here. DuckDB's own guess would round a late 0.7 in a column of whole numbers.
-        columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self._layout.names)))
+        columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(self.width))
         return (
             f"read_csv({sql.path_literal(path)}, auto_detect=false, header=false, columns={{{columns}}}, "
             f"""{dialect}, quote='"', escape='"', strict_mode=true, hive_partitioning=false, """

@@ -23,9 +23,9 @@ class Classes:
     def of(cls, spellings: Counter[str], label: str, spec: Spec) -> Classes:
         names: dict[str, str] = {}
         merged: Counter[str] = Counter()
-        for spelling, rows in _largest_first(spellings).items():
+        for spelling, rows in largest_first(spellings).items():
             merged[names.setdefault(fold_truth(spelling), spelling)] += rows
-        counts = _largest_first(merged)
+        counts = largest_first(merged)
         seen = listing(f"{quoted(name)} ({rows:,})" for name, rows in counts.items())
         if len(counts) < 2:
             cause = f"{quoted(label)} has only the class {seen}" if counts else "there is no labelled row"
@@ -75,5 +75,5 @@ class Classes:
         return next((known for known in self.counts if fold_truth(known) == fold_truth(name)), None)
 
 
-def _largest_first(counts: Counter[str]) -> dict[str, int]:
+def largest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

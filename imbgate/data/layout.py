@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from imbgate.data.cells import BLANK_NUMBERS, is_number
+from imbgate.data.cells import is_blank, is_number
 from imbgate.data.part import File, refuse_width
 from imbgate.errors import unusable
 from imbgate.text import count, fold, tidy
@@ -112,17 +112,13 @@ def _counts_up(row: list[str]) -> bool:
     return all(int(after) == int(before) + 1 for before, after in pairwise(numbers))
 
 
-def _is_blank(cell: str) -> bool:
-    return tidy(cell).casefold() in BLANK_NUMBERS
-
-
 class _Body:
     """Rows that are surely data, to hold the first rows against."""
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.width = len(rows[0])
         self.columns = [
-            [cell for cell in column[: _WIDEST_LOOK * 2] if not _is_blank(cell)]
+            [cell for cell in column[: _WIDEST_LOOK * 2] if not is_blank(cell)]
             for column in islice(zip(*rows, strict=True), _WIDEST_LOOK)
         ]
         self.in_use = sum(map(bool, self.columns))
@@ -133,9 +129,7 @@ class _Body:
         return 2 * filled(row[:_WIDEST_LOOK]) > self.in_use and not comment
 
     def resembles(self, row: list[str]) -> bool:
-        cells = [
-            each for each in zip(row, self.columns, self.numeric, strict=False) if not _is_blank(each[0])
-        ]
+        cells = [each for each in zip(row, self.columns, self.numeric, strict=False) if not is_blank(each[0])]
         if numbers := [is_number(cell) for cell, _, numeric in cells if numeric]:
             return 2 * sum(numbers) > len(numbers) and (len(row) == self.width or self.is_spanned_by(row))
         return len(row) == self.width and 2 * sum(cell in column for cell, column, _ in cells) > len(cells)

@@ -122,7 +122,11 @@ def compare(base: Result, tally: Tally, now: Trace, settings: dict[str, Any]) ->
     )
 
 
-def drop_check(metric: str, spec: Spec, comparison: Comparison | None) -> Check:
+def drop_checks(spec: Spec, comparison: Comparison | None) -> list[Check]:
+    return [_drop_check(metric, spec, comparison) for metric in spec.gate.max_drop]
+
+
+def _drop_check(metric: str, spec: Spec, comparison: Comparison | None) -> Check:
     title, allowed = METRICS[metric].title, spec.gate.max_drop[metric]
     made = partial(Check, f"drop.{metric}", line=spec.at("gate", "max_drop", metric).line)
     if comparison is None:

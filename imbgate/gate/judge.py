@@ -12,7 +12,7 @@ from imbgate.gate import curves, leakage, plane, single_features, slices
 from imbgate.gate.advice import advise
 from imbgate.gate.checks import Checker, all_pass
 from imbgate.gate.settings import settings_of
-from imbgate.result import FORMAT, Check, Judged, Method, Result, Top
+from imbgate.result import FORMAT, Judged, Method, Result, Top
 from imbgate.scored import Scored, Trial, goal_of, tally
 from imbgate.spec.model import TUNED, Spec
 from imbgate.stats.metrics import Counts
@@ -52,11 +52,7 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
     settings, trace = settings_of(spec, roles.slices, split), bases.trace(scored, roles.features)
     comparison = None if base is None else bases.compare(base, gated, trace, settings)
 
-    def drops(counted: Tally) -> list[Check]:
-        against = None if base is None else bases.compare(base, counted, trace, settings)
-        return [bases.drop_check(metric, spec, against) for metric in spec.gate.max_drop]
-
-    core, further, sliced = checker.core(gated, metrics), drops(gated), {}
+    core, further, sliced = checker.core(gated, metrics), bases.drop_checks(spec, comparison), {}
     for name in roles.slices:
         sliced[name], own = slices.judge(name, scored, roles, checker)
         further += own
@@ -64,7 +60,8 @@ def judge(trial: Trial, spec: Spec, base: Result | None) -> Result:
     def would_fail(rows: Scored, counted: Tally) -> bool:
         again = checker.core(counted, checker.estimates(counted))
         # A base run on the same rows had the same twins, so it is no measure for the rest of them.
-        again += drops(counted) if comparison and not comparison.same_rows else []
+        if base is not None and comparison and not comparison.same_rows:
+            again += bases.drop_checks(spec, bases.compare(base, counted, trace, settings))
         again += [check for name in roles.slices for check in slices.judge(name, rows, roles, checker)[1]]
         return all_pass(core + further) and not all_pass(again)
 

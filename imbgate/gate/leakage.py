@@ -32,7 +32,7 @@ Rejudge = Callable[[Scored, Tally], bool]  # whether the gate's verdict would tu
 def check(trial: Trial, findings: Findings | None, checker: Checker, would_fail: Rejudge) -> Check:
     spec = checker.spec
     line = spec.at("split").line or spec.at("dataset").line
-    if findings is None or not (findings.reproducing or trial.has_training_rows()):
+    if findings is None or (findings.all_judged and not findings.reproducing):
         return Check("leakage", None, "leakage was not judged: the model's training rows are not in the data")
     if findings.reproducing:
         name, found = next(iter(findings.reproducing.items()))

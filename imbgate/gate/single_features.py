@@ -85,6 +85,7 @@ class Findings(NamedTuple):
     strength: dict[str, float]  # each feature's ROC AUC alone, strongest first
     reproducing: dict[str, Confusion]
     used: list[str]  # the features that move the model's scores
+    all_judged: bool  # the data holds no training rows
 
 
 def _tried(folds: Ints, positions: Ints, all_judged: bool) -> Bools:
@@ -101,7 +102,8 @@ def examine(trial: Trial, spec: Spec) -> Findings:
         min(room * _NEGATIVES / (sum(classes.counts.values()) - positives), 1),
         min(_POSITIVES / positives, 1),
     )
-    (sample, positions), all_judged = thin(trial.everything, shares, features), not trial.has_training_rows()
+    sample, positions = thin(trial.everything, shares, features)
+    all_judged = not any(trial.everything.collect(lambda rows: bool(rows.folds.any())))
     is_tried = _tried(sample.folds, positions, all_judged)
     made, tried = sample.where(~is_tried), sample.where(is_tried)
     if not 0 < tried.positive.sum() < len(tried):
@@ -140,7 +142,7 @@ def examine(trial: Trial, spec: Spec) -> Findings:
         if found.tp >= REPRODUCES * max(found.positives, found.tp + found.fp, 1)
     }
     used = [name for name in features if name not in unused] or features
-    return Findings(dict(sorted(strength.items(), key=lambda item: -item[1])), reproducing, used)
+    return Findings(dict(sorted(strength.items(), key=lambda item: -item[1])), reproducing, used, all_judged)
 
 
 def _try_on_all(trial: Trial, name: str, rule: Rule, all_judged: bool) -> Confusion:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imbgate.arrays import Floats, Ints
+from imbgate.data.labels import largest_first
 from imbgate.data.roles import Roles
 from imbgate.data.table import Table
 from imbgate.errors import Place, unusable
@@ -79,7 +80,7 @@ def judge(name: str, scored: Scored, roles: Roles, checker: Checker) -> tuple[li
 def _by_text(name: str, scored: Scored, place: Place) -> Division:
     def spellings_of(counts: Counter[str]) -> dict[str, str]:
         spellings: dict[str, str] = {}
-        for level, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        for level in largest_first(counts):
             spellings.setdefault(fold(level or BLANK), level or BLANK)
             if len(spellings) > MAX_VALUES:
                 cause = f"{quoted(name)} has over {MAX_VALUES} values to slice by"
@@ -87,9 +88,8 @@ def _by_text(name: str, scored: Scored, place: Place) -> Division:
         return spellings
 
     def counted(rows: Rows) -> Counter[str]:
-        spellings_of(
-            counts := rows.table.text(name).counts()
-        )  # refuses at the first batch that shows too many
+        counts = rows.table.text(name).counts()
+        spellings_of(counts)  # refuses at the first batch that shows too many
         return counts
 
     counts = scored.rows.total(counted)

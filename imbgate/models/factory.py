@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from imbgate.arrays import Bools
-from imbgate.data.cells import BLANK_NUMBERS, is_number, parse_number
+from imbgate.data.cells import is_blank, is_number, parse_number
 from imbgate.data.labels import Classes
 from imbgate.data.table import Table, Text
 from imbgate.errors import ModelError, unusable
@@ -47,7 +47,9 @@ class Factory(Learner):
                 self.template.set_params(**dict.fromkeys(unseeded, spec.seed))
         self.frames, self.takes_frames = frames, True
         texts = {name: typed.values for name, typed in frames.columns.items() if typed.dtype.name == "text"}
-        self.numeric_text = [name for name, cells in texts.items() if all(map(_is_number_or_blank, cells))]
+        self.numeric_text = [
+            name for name, cells in texts.items() if all(is_blank(cell) or is_number(cell) for cell in cells)
+        ]
         # The file's own labels, so that settings such as class_weight={"fraud": 9} keep their meaning.
         self.labels, self.positives = np.array(typed_labels(classes.ordered)), len(classes.positive)
 
@@ -108,10 +110,6 @@ class Factory(Learner):
                 raise Unsupported("the pipeline's own sampler refuses rows that are balanced") from None
             raise
         return Fitted(estimator, encode, list(self.labels[-self.positives :]), is_users=True)
-
-
-def _is_number_or_blank(cell: str) -> bool:
-    return cell.casefold() in BLANK_NUMBERS or is_number(cell)
 
 
 def _parsed(table: Table, names: list[str]) -> Table:
