@@ -14,7 +14,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import counts, mixed, numbers, table, tally_of, with_sides
 
 import imbgate
@@ -195,3 +195,16 @@ def test_a_bare_estimator_gets_times_as_numbers(project, column):
     result = project.run(dataset="data.parquet", methods=["naive"], **keys)
     assert result.passed
     assert any("imputed, scaled and encoded" in note for note in result.notes)
+
+
+def test_a_time_that_the_model_knows_as_a_number_stays_one(project):
+    days = pd.date_range("2022-01-01", periods=1000)
+    data = table(1000).assign(day=days.strftime("%Y%m%d").astype(int), side=["train"] * 700 + ["test"] * 300)
+    scaled = make_column_transformer((StandardScaler(), ["x1"]), (StandardScaler(), ["day"]))
+    expected = save(project, make_pipeline(scaled, LogisticRegression()), data, ["x1", "day"])
+    keys = SAVED | {"split": {"time": "day"}}
+    assert expected[0] > 0
+    assert counts(project.run(data, **keys)) == expected
+    assert "Split by a copy" in project.refusal(data.assign(day=days.strftime("%d%m%Y").astype(int)), **keys)
+    data.astype({"day": str}).to_parquet(project.folder / "data.parquet")
+    assert "Split by a copy" in project.refusal(dataset="data.parquet", **keys)

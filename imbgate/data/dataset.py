@@ -152,7 +152,8 @@ class Dataset:
                 f"{self.first.file.name}, column {quoted(name)}", cause, "Write them as 2024-01-31."
             )
         # 31012024 and 01.2024 are numbers too, but not ones that sort by time.
-        if not self.survey(name).dates and not (filled and all(map(dates.is_date, filled))):
+        unsorted = all(map(dates.is_date, filled)) and not all(map(dates.SORTED_DIGITS.fullmatch, filled))
+        if not self.survey(name).dates and not unsorted:
             self.as_numbers(name)
             return
         orders = [self.spec.dataset.dates or "year_first"]

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 ORDERS = {"day_first": "dmy", "month_first": "mdy", "year_first": "ymd"}
 ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)?)?")
+SORTED_DIGITS = re.compile(r"(19|20)\d\d(0\d|1[0-2])\d\d")  # 20240131
 YEARLESS = re.compile(r"[0-3]?\d\.(0[1-9]|1[0-2])")
 
 _MONTHS = "january february march april may june july august september october november december"

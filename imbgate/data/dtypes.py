@@ -10,7 +10,8 @@ from imbgate.data import dates
 from imbgate.data.dataset import Dataset
 from imbgate.data.kinds import Numbers, Times
 from imbgate.data.part import File, unreadable
-from imbgate.text import tidy
+from imbgate.errors import unusable
+from imbgate.text import quoted, tidy
 
 _SIZED = re.compile(r"(?i)u?int\d+|float\d+|boolean")
 
@@ -31,9 +32,17 @@ def settle(dataset: Dataset, names: list[str], time: str | None) -> dict[str, Dt
     found = {}
     for name in names:
         dtype = stored.get(name)
+        worded = dtype is not None and dtype.name in ("text", "category")
         if dtype and dtype.is_time:
             dataset.as_times(name)
-        elif dtype and dtype.name in ("text", "category") and name != time:
+        elif (
+            name == time
+            and not dataset.survey(name).dates
+            and (worded or isinstance(dataset.kind(name), Times))
+        ):
+            cause = f"the split must read {quoted(name)} otherwise than the model does"
+            raise unusable(dataset.spec.at("split", "time"), cause, "Split by a copy of the column.")
+        elif worded and name != time:
             dataset.as_words(name)
         elif isinstance(kind := dataset.kind(name), Times):
             zones = set(filter(None, map(dates.zone, dataset.sample[name])))
