@@ -132,7 +132,7 @@ def test_cost_is_compared_at_todays_prices(project, base):
     assert check(result, "drop.cost").passed is False
 
 
-def test_a_base_without_the_value_is_not_judged(project, base):
+def test_a_base_without_the_value_fails_its_drop(project, base):
     project.run(scores().round().astype(int), predictions={"decision": "score"}).write(base)
     result = project.judge(scores(), base=base, gate={"max_drop": {"roc_auc": 0.01}})
-    assert check(result, "drop.roc_auc").passed is None
+    assert (result.passed, check(result, "drop.roc_auc").passed) == (False, False)

@@ -36,7 +36,7 @@ def advise(trial: Trial, judged: Tally, checks: list[Check], checker: Checker) -
     if slices:
         return adviser.too_few("No slice could be judged, so try a coarser column. ")
     if failed:
-        message = "The model meets its floors, but is worse than the base run's."
+        message = "The model meets its floors, but fails the comparison with the base run."
         return Advice("drop", f"{message} Look at what changed in the model or its data.")
     return None
 

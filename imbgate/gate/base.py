@@ -135,7 +135,8 @@ def _drop_check(metric: str, spec: Spec, comparison: Comparison | None) -> Check
     if change.after is None:
         return made(False, f"{title} is undefined, so it cannot be compared with the base run")
     if change.change is None:
-        return made(None, f"the change in {title} was not judged: the base run has no value for it")
+        remedy = "Leave it out of `gate.max_drop` until the base has one"
+        return made(False, f"the base run has no value for {title} to compare with. {remedy}")
     drop = change.change if METRICS[metric].lower_is_better else -change.change
     passed = drop <= allowed + TOLERANCE
     message = f"{title} went from {figure(change.before)} to {figure(change.after)}"
