@@ -124,6 +124,18 @@ def test_a_stored_run_of_format_1_still_opens():
     assert (result.base.paired.newly_missed, result.base.weakened) == (0, [])
 
 
+def test_a_stored_run_of_a_fitted_model_with_slices_still_opens():
+    folder = ROOT / "tests/stored/format-1-fitted"
+    stored = json.loads((folder / "results.json").read_bytes())
+    result = imbgate.run(folder / "spec.yaml", base=folder)
+    assert {name: change.before for name, change in result.base.changes.items()} == {
+        name: estimate["value"] for name, estimate in stored["methods"]["tuned_threshold"]["metrics"].items()
+    }
+    assert (result.base.paired.newly_missed, result.base.paired.newly_caught) == (0, 0)
+    assert (result.base.weakened, result.settings) == ([], stored["settings"])
+    assert [found.id for found in result.checks] == [found["id"] for found in stored["checks"]]
+
+
 def test_cost_is_compared_at_todays_prices(project, base):
     project.judge(from_counts(90, 0, 10, 900), costs={"miss": 100, "false_alarm": 1}).write(base)
     keys = {"costs": {"miss": 10, "false_alarm": 1}, "gate": {"max_drop": {"cost": 0.1}}}

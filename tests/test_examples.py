@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from support import EXAMPLES, ROOT, check, counts, value
 
 import imbgate
@@ -59,6 +60,19 @@ def test_the_naive_model_is_stopped_by_the_baseline(project):
 )
 def test_an_example_passes(spec):
     imbgate.run(EXAMPLES / f"{spec}.yaml").assert_passed()
+
+
+PINNED = yaml.safe_load((ROOT / "tests/stored/examples.yaml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("spec", PINNED)
+def test_an_example_gives_its_released_result(spec):
+    result = imbgate.run(EXAMPLES / f"{spec}.yaml")
+    assert {found.id: found.passed for found in result.checks} == PINNED[spec]["checks"]
+    for method, pinned in PINNED[spec]["methods"].items():
+        assert list(counts(result, method)) == pinned["confusion"]
+        found = {metric: value(result, metric, method) for metric in pinned["metrics"]}
+        assert found == pytest.approx(pinned["metrics"], abs=1e-4)
 
 
 def test_the_saved_model_example_equals_its_factory(tmp_path):
