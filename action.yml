@@ -61,7 +61,7 @@ runs:
         IMBGATE_MATRIX: ${{ toJSON(matrix) }}
         IMBGATE_COMPARE: ${{ inputs.compare }}
       run: |
-        "$PYTHON" -P -m imbgate.github gate
+        "$PYTHON" -P -m imbgate.cli.action gate
 
     - name: Upload the report
       id: upload
@@ -87,7 +87,7 @@ runs:
         IMBGATE_REPORT_URL: ${{ steps.upload.outputs.artifact-url }}
         IMBGATE_TOKEN: ${{ inputs.token }}
       run: |
-        "$PYTHON" -P -m imbgate.github comment
+        "$PYTHON" -P -m imbgate.cli.action comment
 
     # A gate that left no exit code has not passed.
     - name: End with the gate's exit code

@@ -16,7 +16,7 @@ import yaml
 from support import COMMAND, from_counts, mixed, scores, table, with_sides
 
 import imbgate
-from imbgate.starter import spec_for
+from imbgate.cli.init import spec_for
 
 OUTPUTS = ["junit.xml", "report.html", "results.json", "summary.md"]
 SCORED = {"predictions": {"score": "score"}}

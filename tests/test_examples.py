@@ -10,7 +10,7 @@ import yaml
 from support import EXAMPLES, ROOT, check, counts, value
 
 import imbgate
-from imbgate.spec.schema import reference
+from imbgate.spec.reference import reference
 
 SHOWN = ("accuracy", "precision", "recall", "f1", "roc_auc", "average_precision")
 
@@ -86,4 +86,4 @@ def test_the_saved_model_example_equals_its_factory(tmp_path):
 
 def test_the_spec_reference_is_current():
     page = (ROOT / "docs/spec.md").read_text(encoding="utf-8")
-    assert reference() in page, "paste in the output of `python -P -m imbgate.spec.schema`"
+    assert reference() in page, "paste in the output of `python -P -m imbgate.spec.reference`"

@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from support import check, counts, from_counts, numbers, scores, table, tally_of, value, with_sides
 
 import imbgate
-from imbgate import batches
+from imbgate.core import batches
 
 FLOORS = {"recall": 0.3}
 SAVED = {"model": {"file": "model.joblib"}, "split": {"column": "side"}}

@@ -11,9 +11,9 @@ from sklearn.preprocessing import StandardScaler
 from support import counts, mixed, numbers, table, tally_of, value, with_sides
 
 import imbgate
-from imbgate.data.table import Table, Text
-from imbgate.models.methods import RESAMPLE, Sample
-from imbgate.spec.model import BUILT_IN, METHODS
+from imbgate.core.table import Table, Text
+from imbgate.methods.registry import RESAMPLE, Sample
+from imbgate.spec.keys import BUILT_IN, METHODS
 
 ESTIMATORS = """
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline

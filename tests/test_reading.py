@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from support import Project, counts, numbers, scores, table, tally_of, value
 
-from imbgate.data.cells import parse_number
+from imbgate.formats.cells import parse_number
 
 KEYS = {"label": "fraud", "methods": ["naive"], "plot": False}
 

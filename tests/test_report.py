@@ -12,7 +12,7 @@ from support import EXAMPLES, Project, counts, mixed, scores, table
 
 import imbgate
 from imbgate.report import html, markdown
-from imbgate.spec.model import METHODS
+from imbgate.spec.keys import METHODS
 
 AWKWARD = {"x1": "$x_$ </script><img src=x>", "x2": "詐欺" * 60}
 

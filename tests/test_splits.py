@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import counts, numbers, scores, table, tally_of, value, with_sides
 
-from imbgate.data.splits import Keys, tuning_folds
+from imbgate.dataset.splits import Keys, tuning_folds
 
 ALL_METHODS = ["naive", "oversample", "undersample", "class_weight", "tuned_threshold", "smote"]
 

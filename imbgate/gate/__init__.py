@@ -1,1 +1,1 @@
-"""From scored rows to checks, a verdict and what the report shows."""
+"""The checks, and the verdict that they add up to."""

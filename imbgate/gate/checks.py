@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from math import ceil, floor, isnan, log10
 
-from imbgate.result import Check, Estimate
-from imbgate.scored import goal_of
-from imbgate.spec.model import Key, Spec
+from imbgate.core.wording import count, figure, limit_figure
+from imbgate.dataset.scored import goal_of
+from imbgate.result.record import Check, Estimate
+from imbgate.spec.keys import Key, Spec
 from imbgate.stats import intervals
 from imbgate.stats.metrics import METRICS, Limit
 from imbgate.stats.tally import Tally
 from imbgate.stats.thresholds import baseline_accuracy, progress
-from imbgate.text import count, figure, limit_figure
 
 _ABOUT_NEGATIVES = ("accuracy", "specificity", "false_positive_rate", "alert_rate")
 

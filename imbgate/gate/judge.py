@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from imbgate.data import splits
-from imbgate.errors import ModelError
-from imbgate.exhibits import Exhibits
-from imbgate.gate import base as bases
-from imbgate.gate import curves, leakage, plane, single_features, slices
-from imbgate.gate.advice import advise
+from imbgate.core.errors import ModelError
+from imbgate.core.wording import listing, percent, positive_noun, quoted
+from imbgate.dataset import splits
+from imbgate.dataset.scored import Scored, Trial, goal_of, tally
+from imbgate.explain import boundary as plane
+from imbgate.explain import curves
+from imbgate.explain.advice import advise
+from imbgate.gate import comparison as bases
+from imbgate.gate import leakage, single_features, slices
 from imbgate.gate.checks import Checker, all_pass
 from imbgate.gate.settings import settings_of
-from imbgate.result import FORMAT, Judged, Method, Result, Top
-from imbgate.scored import Scored, Trial, goal_of, tally
-from imbgate.spec.model import TUNED, Spec
+from imbgate.result.plot_data import Exhibits
+from imbgate.result.record import FORMAT, Judged, Method, Result, Top
+from imbgate.spec.keys import TUNED, Spec
 from imbgate.stats.metrics import Counts
 from imbgate.stats.tally import Tally
 from imbgate.stats.thresholds import baseline_accuracy
-from imbgate.text import listing, percent, positive_noun, quoted
 
 _TOP_SHARES = (0.01, 0.05, 0.1)
 _REBALANCING = ("oversample", "undersample", "class_weight", "smote")

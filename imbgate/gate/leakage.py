@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from imbgate.arrays import Bools, Hashes, Ints
-from imbgate.data.roles import useless
-from imbgate.data.splits import TRAINING
-from imbgate.data.table import hashes
+from imbgate.core.arrays import Bools, Hashes, Ints
+from imbgate.core.table import hashes
+from imbgate.core.wording import count, listing, quoted
+from imbgate.dataset.roles import useless
+from imbgate.dataset.scored import Rows, Scored, Trial, gather, tally
+from imbgate.dataset.splits import TRAINING
 from imbgate.gate.checks import Checker
 from imbgate.gate.single_features import Findings
-from imbgate.result import Check
-from imbgate.scored import Rows, Scored, Trial, gather, tally
+from imbgate.result.record import Check
 from imbgate.stats.curve import Curve
 from imbgate.stats.tally import Tally
-from imbgate.text import count, listing, quoted
 
 # Coarse features give honest rows twins too. Copies are told from those by these signs.
 _FEWEST_TWINS = 10

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from imbgate.spec.model import Spec
-from imbgate.text import fold
+from imbgate.core.wording import fold
+from imbgate.spec.keys import Spec
 
 
 def settings_of(spec: Spec, slices: dict[str, str | int], split: str) -> dict[str, Any]:

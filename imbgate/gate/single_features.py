@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats, Ints
-from imbgate.data.splits import TRAINING
-from imbgate.data.table import Column, Table, Text
-from imbgate.errors import ModelError
-from imbgate.gate.sample import thin
-from imbgate.result import Confusion
-from imbgate.scored import Rows, Trial
-from imbgate.spec.model import Spec
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.errors import ModelError
+from imbgate.core.table import Column, Table, Text
+from imbgate.core.wording import fold
+from imbgate.dataset.scored import Rows, Trial
+from imbgate.dataset.splits import TRAINING
+from imbgate.dataset.subsample import thin
+from imbgate.result.record import Confusion
+from imbgate.spec.keys import Spec
 from imbgate.stats.curve import Curve
-from imbgate.text import fold
 
 REPRODUCES = 0.99  # precision and recall
 

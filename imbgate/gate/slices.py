@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbgate.arrays import Floats, Ints
-from imbgate.data.labels import largest_first
-from imbgate.data.roles import Roles
-from imbgate.data.table import Table
-from imbgate.errors import Place, unusable
+from imbgate.core.arrays import Floats, Ints
+from imbgate.core.errors import Place, unusable
+from imbgate.core.table import Table
+from imbgate.core.wording import count, fold, quoted
+from imbgate.dataset.classes import largest_first
+from imbgate.dataset.roles import Roles
+from imbgate.dataset.scored import Rows, Scored, gather, tally_each
 from imbgate.gate.checks import Checker
-from imbgate.result import Check, Estimate, Slice
-from imbgate.scored import Rows, Scored, gather, tally_each
+from imbgate.result.record import Check, Estimate, Slice
 from imbgate.stats.metrics import Limit
 from imbgate.stats.tally import Tally
-from imbgate.text import count, fold, quoted
 
 MAX_VALUES = 500
 BLANK = "(blank)"

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imbgate import console
-from imbgate.errors import Place, Problem
-from imbgate.text import printable
+from imbgate.core import console
+from imbgate.core.errors import Place, Problem
+from imbgate.core.wording import printable
 
 if TYPE_CHECKING:
-    from imbgate.result import Result
+    from imbgate.result.record import Result
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more for one step
 _SUMMARY_CHARACTERS = 200_000  # it drops a summary of over 1 MiB

@@ -10,18 +10,18 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from imbgate.arrays import Bools
-from imbgate.data.cells import is_blank, is_number, parse_number
-from imbgate.data.labels import Classes
-from imbgate.data.table import Table, Text
-from imbgate.errors import ModelError, unusable
+from imbgate.core.arrays import Bools
+from imbgate.core.errors import ModelError, unusable
+from imbgate.core.table import Table, Text
+from imbgate.dataset.classes import Classes
+from imbgate.formats.cells import is_blank, is_number, parse_number
+from imbgate.methods.preprocess import Preprocessor
+from imbgate.methods.registry import Sample, Unsupported
 from imbgate.models.fitted import Encode, Fitted
 from imbgate.models.frames import Frames, typed_labels
 from imbgate.models.learners import Learner, balanced_weights
-from imbgate.models.methods import Sample, Unsupported
-from imbgate.models.preprocess import Preprocessor
-from imbgate.models.usercode import guarded, load_factory
-from imbgate.spec.model import Spec
+from imbgate.models.user_code import guarded, load_factory
+from imbgate.spec.keys import Spec
 
 _PROBE_ROWS = 300  # of each class
 

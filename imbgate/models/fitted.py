@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.arrays import Floats
-from imbgate.batches import Batches
-from imbgate.data.table import Table
-from imbgate.errors import ModelError
-from imbgate.models.usercode import guarded
-from imbgate.scored import Output, Rows, Scale
+from imbgate.core.arrays import Floats
+from imbgate.core.batches import Batches
+from imbgate.core.errors import ModelError
+from imbgate.core.table import Table
+from imbgate.dataset.scored import Output, Rows, Scale
+from imbgate.models.user_code import guarded
 
 Encode = Callable[[Table], Any]
 

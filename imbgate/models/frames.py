@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imbgate.arrays import Floats
-from imbgate.batches import Batches
-from imbgate.data.dtypes import Dtype
-from imbgate.data.roles import Roles
-from imbgate.data.table import Column, Table, Text
-from imbgate.errors import ModelError
-from imbgate.models.learnt import WHOLE, Learnt
-from imbgate.text import listing, quoted
+from imbgate.core.arrays import Floats
+from imbgate.core.batches import Batches
+from imbgate.core.errors import ModelError
+from imbgate.core.table import Column, Table, Text
+from imbgate.core.wording import listing, quoted
+from imbgate.dataset.dtypes import Dtype
+from imbgate.dataset.roles import Roles
+from imbgate.models.encoder_categories import WHOLE, Learnt
 
 # What pandas.read_csv reads as blank, and so what a model fitted through it has never seen as text.
 PANDAS_BLANKS = frozenset({"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"})

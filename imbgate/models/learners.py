@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats
-from imbgate.data.table import Table
+from imbgate.core.arrays import Bools, Floats
+from imbgate.core.table import Table
+from imbgate.core.threads import cores
+from imbgate.methods.preprocess import Preprocessor
+from imbgate.methods.registry import Sample
 from imbgate.models.fitted import Encode, Fitted
-from imbgate.models.methods import Sample
-from imbgate.models.preprocess import Preprocessor
-from imbgate.system import cores
 
 
 class Learner(ABC):

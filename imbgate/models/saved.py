@@ -6,12 +6,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from imbgate.data.dataset import Dataset
-from imbgate.data.labels import Classes
-from imbgate.errors import InputError, Place, Problem, Problems, unusable
-from imbgate.models.usercode import guarded, require_file
-from imbgate.spec.model import Spec
-from imbgate.text import fold_truth, listing, quoted
+from imbgate.core.errors import InputError, Place, Problem, Problems, unusable
+from imbgate.core.wording import fold_truth, listing, quoted
+from imbgate.dataset.classes import Classes
+from imbgate.dataset.dataset import Dataset
+from imbgate.models.user_code import guarded, require_file
+from imbgate.spec.keys import Spec
 
 
 def load(spec: Spec) -> Any:

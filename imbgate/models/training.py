@@ -11,23 +11,24 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from imbgate.arrays import Bools, Ints
-from imbgate.batches import Batches, Engine
-from imbgate.data import load, splits
-from imbgate.data.dataset import Dataset
-from imbgate.data.labels import Classes
-from imbgate.data.roles import Roles
-from imbgate.data.table import Table
-from imbgate.errors import unusable
+from imbgate.core.arrays import Bools, Ints
+from imbgate.core.batches import Batches, Engine
+from imbgate.core.errors import unusable
+from imbgate.core.table import Table
+from imbgate.core.threads import in_threads
+from imbgate.core.wording import listing, quoted
+from imbgate.dataset import features as load
+from imbgate.dataset import splits
+from imbgate.dataset.classes import Classes
+from imbgate.dataset.dataset import Dataset
+from imbgate.dataset.roles import Roles
+from imbgate.dataset.scored import Output, Rows, Scored, Trial, at_thresholds, tune
+from imbgate.methods.preprocess import MAX_CATEGORIES
+from imbgate.methods.registry import RESAMPLE, Sample, Unsupported
 from imbgate.models.fitted import Encode, Fitted, predict
 from imbgate.models.frames import Frames
 from imbgate.models.learners import BUILT_IN, Learner
-from imbgate.models.methods import RESAMPLE, Sample, Unsupported
-from imbgate.models.preprocess import MAX_CATEGORIES
-from imbgate.scored import Output, Rows, Scored, Trial, at_thresholds, tune
-from imbgate.spec.model import TUNED, Spec
-from imbgate.system import in_threads
-from imbgate.text import listing, quoted
+from imbgate.spec.keys import TUNED, Spec
 
 _SMALL_CELLS = 100_000  # threads would cost more than they save
 _LARGE_CELLS = 20_000_000  # beyond this, over two fits at once would need too much memory

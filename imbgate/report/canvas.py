@@ -12,7 +12,7 @@ from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from imbgate.arrays import Floats
+from imbgate.core.arrays import Floats
 
 WIDTH, HEIGHT = 1000, 750
 

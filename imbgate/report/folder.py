@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imbgate.errors import InputError, unusable
+from imbgate.core.errors import InputError, unusable
 
 if TYPE_CHECKING:
-    from imbgate.result import Result
+    from imbgate.result.record import Result
 
 REPORT, SUMMARY, JUNIT, RESULTS = OUTPUTS = ("report.html", "summary.md", "junit.xml", "results.json")
 

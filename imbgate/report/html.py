@@ -7,11 +7,11 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from imbgate import text
-from imbgate.exhibits import Distribution, Exhibits, Stop
+from imbgate.core import wording as text
 from imbgate.report import plots, words
 from imbgate.report.canvas import HEIGHT, MARKS, WIDTH, Canvas
-from imbgate.result import Result
+from imbgate.result.plot_data import Distribution, Exhibits, Stop
+from imbgate.result.record import Result
 from imbgate.stats.metrics import METRICS
 
 METHODS = {

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from imbgate.result import Result
-from imbgate.text import printable
+from imbgate.core.wording import printable
+from imbgate.result.record import Result
 
 
 def render(result: Result) -> str:

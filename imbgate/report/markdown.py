@@ -2,9 +2,9 @@
 
 import re
 
+from imbgate.core.wording import printable, short
 from imbgate.report import words
-from imbgate.result import Result
-from imbgate.text import printable, short
+from imbgate.result.record import Result
 
 _MARKS = {True: "✅ PASS", False: "❌ FAIL", None: "➖ not judged"}
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")

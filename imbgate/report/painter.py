@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
+from imbgate.core.threads import cores
 from imbgate.report.folder import render_page
-from imbgate.system import cores
 
 if TYPE_CHECKING:
-    from imbgate.result import Result
+    from imbgate.result.record import Result
 
 
 @contextmanager

@@ -6,8 +6,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from imbgate.exhibits import Curves, Distribution, Line, Plane
 from imbgate.report.canvas import Canvas
+from imbgate.result.plot_data import Curves, Distribution, Line, Plane
 
 Ticks = list[tuple[float, str]]  # each from 0 to 1 along its axis
 

@@ -1,8 +1,8 @@
 """The summary for a terminal or a CI log. It ends with the verdict."""
 
+from imbgate.core.wording import printable, short
 from imbgate.report import words
-from imbgate.result import Result
-from imbgate.text import printable, short
+from imbgate.result.record import Result
 
 
 def render(result: Result) -> str:

@@ -1,8 +1,8 @@
 """The sentences and tables that every output shares, as plain text."""
 
-from imbgate.result import NO_BASE, Check, Estimate, Method, Result, Slice
+from imbgate.core.wording import count, figure, limit_figure, listing, percent, positive_noun, quoted, short
+from imbgate.result.record import NO_BASE, Check, Estimate, Method, Result, Slice
 from imbgate.stats.metrics import METRICS
-from imbgate.text import count, figure, limit_figure, listing, percent, positive_noun, quoted, short
 
 Table = list[list[str]]  # the first row is the header
 

@@ -1,1 +1,1 @@
-"""The spec: its model, its YAML and the rules that span several keys."""
+"""The spec: its keys, its YAML, and the `Plan` that it resolves to."""

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from imbgate.errors import Place, Problem, Problems, unusable
-from imbgate.spec.model import Key
-from imbgate.text import quoted
+from imbgate.core.errors import Place, Problem, Problems, unusable
+from imbgate.core.wording import quoted
+from imbgate.spec.keys import Key
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16

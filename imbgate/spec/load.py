@@ -7,10 +7,10 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from imbgate.errors import InputError, Place, Problem, Problems, unusable
+from imbgate.core.errors import InputError, Place, Problem, Problems, unusable
+from imbgate.core.wording import quoted, suggest
 from imbgate.spec import document, rules
-from imbgate.spec.model import Key, Mistake, Origin, Section, Spec
-from imbgate.text import quoted, suggest
+from imbgate.spec.keys import Key, Mistake, Origin, Section, Spec
 
 _EXAMPLE = "A spec needs `dataset`, `label` and `floors`; `imbgate init DATA` writes one."
 _STAND_INS: dict[str, object] = {"dataset": "", "label": 1, "floors": {"recall": 0}}

@@ -4,10 +4,10 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 
-from imbgate.errors import Problem
-from imbgate.spec.model import FINISHED, Key, Spec
+from imbgate.core.errors import Problem
+from imbgate.core.wording import listing, quoted
+from imbgate.spec.keys import FINISHED, Key, Spec
 from imbgate.stats.metrics import METRICS
-from imbgate.text import listing, quoted
 
 Found = Iterator[tuple[Key, str, str]]
 

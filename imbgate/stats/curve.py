@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats, Ints
+from imbgate.core.arrays import Bools, Floats, Ints
 
 
 class Influence(NamedTuple):

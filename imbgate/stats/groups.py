@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats, Ints
+from imbgate.core.arrays import Bools, Floats, Ints
 from imbgate.stats.metrics import METRICS
 from imbgate.stats.tally import Tally, value_of
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from imbgate.result import Estimate
+from imbgate.result.record import Estimate
 from imbgate.stats.curve import Curve
 from imbgate.stats.metrics import METRICS
 from imbgate.stats.tally import Tally, value_of

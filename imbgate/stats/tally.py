@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats, Ints
-from imbgate.result import Confusion
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.result.record import Confusion
 from imbgate.stats.curve import Curve
 from imbgate.stats.metrics import METRICS, Counts
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.arrays import Bools, Floats
+from imbgate.core.arrays import Bools, Floats
 from imbgate.stats.metrics import METRICS, TOLERANCE, Counts, Limit
 from imbgate.stats.tally import Tally, value_of
 

@@ -1,0 +1,1 @@
+"""From a spec's files to typed columns, classes, splits and rows."""

@@ -1,0 +1,1 @@
+"""Advice, and the numbers behind the plots. Nothing here changes a verdict."""

@@ -1,0 +1,70 @@
+"""What a cell means: a blank, or a number in one of its spellings."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from imbgate.core.wording import fold, tidy
+
+BLANK_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
+BLANK_NUMBERS = BLANK_LABELS | {"none"}  # as a label, "None" is a class
+
+
+_PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_DRESSED = re.compile(
+    r"(?P<sign>[+-]?)(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<digits>[+-]?[0-9.,][0-9.,' eE+-]*?) ?(?P<unit>[$€£¥₹%]?)"
+)
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<gap>[., '])(?:[0-9]{2,3}(?P=gap))*[0-9]{3}(?:(?!(?P=gap))(?P<mark>[.,])[0-9]+)?"
+)
+
+
+class Number(NamedTuple):
+    value: float | None  # None if it depends on a decimal mark that is not known
+    mark: str | None  # the decimal mark that the cell proves
+    plain: bool
+
+
+def parse_number(cell: str, decimal: str | None) -> Number | None:
+    """Read "12,5", "1.234,5", "$1,200", "(3.50)" or "45%". None if the cell is no number."""
+    if _PLAIN.fullmatch(cell):
+        mark = "." if "." in cell else "," if "," in cell else None
+        if not _AMBIGUOUS.fullmatch(cell):
+            return Number(float(cell.replace(",", ".")), mark, plain=True)
+        if mark == decimal:
+            return Number(float(cell.replace(",", ".")), None, plain=True)
+        return Number(float(cell.replace(mark or "", "")) if decimal else None, None, plain=False)
+    if cell.lstrip("+-").lower() in ("inf", "infinity"):
+        return Number(float(cell), None, plain=True)
+
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    dressed = _DRESSED.fullmatch(f"-{cell[1:-1]}" if cell[:1] + cell[-1:] == "()" else cell)
+    if not dressed:
+        return None
+    digits, mark = dressed["sign"] + dressed["digits"], None
+    if not _PLAIN.fullmatch(digits):
+        if not (grouped := _GROUPED.fullmatch(digits)):
+            return None
+        mark = grouped["mark"] or {".": ",", ",": "."}.get(grouped["gap"])
+        digits = digits.replace(grouped["gap"], "")
+    number = parse_number(digits, decimal)
+    assert number
+    value = number.value
+    if value is not None and dressed["unit"] == "%":
+        value = float(f"{value / 100:.15g}")  # so that 12.3% is the float 0.123
+    return Number(value, mark or number.mark, plain=False)
+
+
+def is_blank(cell: str) -> bool:
+    return tidy(cell).casefold() in BLANK_NUMBERS
+
+
+def is_number(cell: str) -> bool:
+    return parse_number(tidy(cell), None) is not None
+
+
+def blank_labels(positive: Iterable[str] | None) -> frozenset[str]:
+    """A spelling of a blank is a class if the spec names it as the positive one."""
+    return BLANK_LABELS - set(map(fold, positive or ())) | {""}

@@ -1,0 +1,68 @@
+"""The numbers behind the report's plots. Their size does not grow with the data."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.result.record import Confusion
+
+
+class Line(NamedTuple):
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True)
+class Curves:
+    roc: Line
+    precision_recall: Line
+    reliability: Line | None
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One position of the threshold slider. `position` runs from 0 to 1 along the score axis."""
+
+    threshold: float | None
+    position: float | None
+    confusion: Confusion
+    metrics: dict[str, float | None]
+    meets_limits: bool
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A method's scores: each class's rows in equal bins along the score axis."""
+
+    log_odds: bool
+    span: tuple[float, float]
+    ticks: list[tuple[float, str]]  # for log odds
+    positives: Ints
+    negatives: Ints
+    stops: list[Stop]
+    gated_stop: int
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One method over the plane: `margin` is at least 0 where it flags, with a row for each y."""
+
+    margin: Floats
+    flagged: Bools
+
+
+@dataclass(frozen=True)
+class Plane:
+    names: tuple[str, str]
+    grid: Line
+    points: Line
+    positive: Bools
+    surfaces: dict[str, Surface]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    curves: dict[str, Curves]
+    distributions: dict[str, Distribution]
+    plane: Plane | None

@@ -1,0 +1,39 @@
+"""The Python interface. Libraries load only once there is work for them, so a mistake is reported at once."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from imbgate.result.record import Result
+
+StrPath = str | PathLike[str]
+
+
+def run(spec: StrPath, base: StrPath | None = None) -> Result:
+    """Judge the model that a spec describes, beside an earlier run's output folder if `base` is given.
+
+    Raises `InputError` for an unusable spec or data, and `ModelError` if the model's own code crashes.
+    """
+    from imbgate.spec.load import load
+
+    loaded = load(Path(spec))
+    from imbgate.runner import pipeline
+
+    return pipeline.run(loaded, None if base is None else Path(base))
+
+
+def evaluate(
+    y_true: Any, y_score: Any = None, *, y_pred: Any = None, base: StrPath | None = None, **keys: Any
+) -> Result:
+    """Judge scores, or with `y_pred` predicted classes, given as lists, arrays or columns.
+
+    The keyword arguments are the spec's keys: `floors`, `ceilings`, `threshold`, `gate` and so on.
+    `scale="raw"` is for scores that are not probabilities. The columns that `slices` or `split`
+    name go in `dataset`, a DataFrame or a dict of columns.
+    """
+    from imbgate.runner import evaluate as columns
+
+    return columns.evaluate(y_true, y_score, y_pred, None if base is None else Path(base), keys)

@@ -1,0 +1,62 @@
+"""What it takes to repeat a run. Nothing here names a folder or a host of the machine that ran it."""
+
+import hashlib
+import platform
+import subprocess
+import sys
+from pathlib import Path, PurePath
+from typing import Any
+
+import imbgate
+from imbgate.dataset.dataset import Dataset
+from imbgate.result.record import Provenance
+from imbgate.spec.keys import Spec
+
+_PACKAGES = {"numpy": "numpy", "duckdb": "duckdb", "sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+_PATHS = (("dataset", "path"), ("split", "test"), ("model", "file"), ("model", "factory"))
+
+
+def identify(dataset: Dataset) -> tuple[str, str | None]:
+    """The data's digest, and the commit that the spec is in."""
+    return _digest([file.path for file in dataset.files]), _commit(dataset.spec.folder)
+
+
+def _digest(files: list[Path]) -> str:
+    """A file's SHA-256 or, for several, that of their digests in order."""
+    digests = []
+    for path in files:
+        with path.open("rb") as stream:
+            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+def _commit(folder: Path) -> str | None:
+    try:
+        return subprocess.run(
+            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, check=True
+        ).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def describe(spec: Spec, data_sha256: str, commit: str | None) -> Provenance:
+    used = [module for module in _PACKAGES if module in sys.modules]
+    versions = {"imbgate": imbgate.__version__, "python": platform.python_version()}
+    versions |= {_PACKAGES[module]: sys.modules[module].__version__ for module in used}
+    return Provenance(_written(spec), data_sha256, versions, commit)
+
+
+def _written(spec: Spec) -> dict[str, Any]:
+    keys = spec.model_dump(mode="json", exclude_unset=True, exclude={"engine"})
+    for section, key in _PATHS:
+        if PurePath(path := (keys.get(section) or {}).get(key, "")).is_absolute():
+            keys[section][key] = PurePath(path).name
+    for section, key in (("dataset", "path"), ("model", "builtin"), ("threshold", "value")):
+        if list(keys.get(section, ())) == [key]:
+            keys[section] = keys[section][key]
+    return (
+        keys
+        | ({"split": "none"} if spec.split is None else {})
+        | ({"plot": False} if spec.plot == [] else {})
+        | {"seed": spec.seed}
+    )

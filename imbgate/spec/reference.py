@@ -1,0 +1,54 @@
+"""The spec's JSON Schema, and the same facts as a table for the docs."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from imbgate.spec.keys import Section, Spec
+from imbgate.spec.load import section_of
+from imbgate.stats.metrics import METRICS
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Spec.model_json_schema()
+    _name_metrics(schema)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "imbgate spec"}
+
+
+def _name_metrics(node: object) -> None:
+    """Editors complete the keys under `properties`, so spell out the tables of limits."""
+    if not isinstance(node, dict):
+        return
+    for child in list(node.values()):
+        _name_metrics(child)
+    limit = node.get("additionalProperties")
+    if isinstance(limit, dict) and limit.get("type") == "number":
+        node.pop("propertyNames", None)
+        node["additionalProperties"] = False
+        node["properties"] = {
+            name: limit | {"description": metric.meaning} | ({} if name == "cost" else {"maximum": 1})
+            for name, metric in METRICS.items()
+        }
+
+
+def reference() -> str:
+    """The tables of docs/spec.md."""
+    metrics = [f"| `{name}` | {metric.meaning} |" for name, metric in METRICS.items()]
+    keys = ["## Keys", "", "| Key | Default | Meaning |", "|---|---|---|", *_rows(Spec, "")]
+    return "\n".join([*keys, "", "## Metrics", "", "| Metric | Meaning |", "|---|---|", *metrics, ""])
+
+
+def _rows(section: type[Section], prefix: str) -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        inner, default = section_of(field.annotation), ""
+        if field.is_required():
+            default = "required"
+        elif not inner and field.default not in (None, [], {}):
+            default = "`" + json.dumps(field.default).replace('"', "") + "`"
+        yield f"| `{prefix}{name}` | {default} | {field.description} |"
+        if inner:
+            yield from _rows(inner, f"{name}.COLUMN." if name == "slices" else f"{name}.")
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
