@@ -11,11 +11,11 @@ from itertools import product
 import numpy as np
 from scipy.stats import norm
 
-from imbgate.stats import intervals
 from imbgate.stats.groups import design_effects
-from imbgate.stats.tally import Counter, Tally
+from imbgate.stats.metrics import METRICS
+from imbgate.stats.tally import Tally, TallyBuilder
 
-METRICS = ("recall", "precision", "f1", "roc_auc", "average_precision")
+MEASURED = ("recall", "precision", "f1", "roc_auc", "average_precision")
 POSITIVES = (15, 30, 100, 300, 1000)
 PREVALENCES = (0.002, 0.02, 0.1)
 SEPARATIONS = (0.75, 1.5, 2.5, 3.5)  # ROC AUC 0.70, 0.86, 0.96 and 0.993
@@ -52,13 +52,18 @@ def sample(
         noise = np.sqrt(0.6) * noise + np.sqrt(0.4) * rng.standard_normal(len(noise))
     scores = noise + separation * positive
     flagged = scores >= threshold_for(separation)
-    counter = Counter(np.unique(scores[positive]), probabilities=False)
-    counter.add(positive, scores, flagged)
-    tally = counter.total()
+    builder = TallyBuilder(np.unique(scores[positive]), probabilities=False)
+    builder.add(positive, scores, flagged)
+    tally = builder.total()
     if size == 1:
         return tally
     group = np.repeat(np.arange(groups), size)
-    return replace(tally, design_effects=design_effects(tally, positive, scores, flagged, group))
+    return replace(
+        tally,
+        design_effects=design_effects(
+            [METRICS[name] for name in MEASURED], tally, positive, scores, flagged, group
+        ),
+    )
 
 
 def coverage(positives: int, prevalence: float, separation: float, trials: int, size: int = 1) -> list[float]:
@@ -66,7 +71,7 @@ def coverage(positives: int, prevalence: float, separation: float, trials: int, 
     true, held = truth(prevalence, separation), []
     for trial in range(trials):
         tally = sample(rng, positives, prevalence, separation, size)
-        found = {metric: intervals.estimate(tally, metric, trial) for metric in METRICS}
+        found = {name: METRICS[name].estimate(tally, trial) for name in MEASURED}
         held.append(
             [np.nan if e.value is None else e.low <= true[name] <= e.high for name, e in found.items()]
         )
@@ -78,13 +83,13 @@ def wrong_passes(positives: int, floor: float, trials: int) -> float:
     passed = 0
     for caught in np.random.default_rng(positives).binomial(positives, floor - 0.001, trials):
         tally = Tally(np.array([caught, 50, positives - caught, 5000]), None, None)
-        passed += intervals.bounds(tally, "recall", 0.95, 0)[0] >= floor
+        passed += METRICS["recall"].bounds(tally, 0.95, seed=0)[0] >= floor
     return passed / trials
 
 
 def show(title: str, cells: dict[tuple[int, float, float], list[float]]) -> None:
     print(f"\n{title}, {len(cells)} cells\n\n| Metric | Mean | Lowest cell | At |\n|---|---|---|---|")
-    for metric, shares in zip(METRICS, np.array(list(cells.values())).T, strict=True):
+    for metric, shares in zip(MEASURED, np.array(list(cells.values())).T, strict=True):
         print(f"| {metric} | {shares.mean():.3f} | {shares.min():.3f} | {list(cells)[shares.argmin()]} |")
 
 

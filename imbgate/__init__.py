@@ -3,19 +3,20 @@
 from typing import TYPE_CHECKING
 
 from imbgate.core.errors import InputError, ModelError
+from imbgate.core.version import VERSION
 from imbgate.runner.api import evaluate, run
 
 if TYPE_CHECKING:
-    from imbgate.result.record import Result
+    from imbgate.runner.result import Result
 
 __all__ = ["InputError", "ModelError", "Result", "evaluate", "run"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 
 def __getattr__(name: str) -> object:
     # Building the result's classes takes longer than all of `imbgate --help`.
     if name == "Result":
-        from imbgate.result.record import Result
+        from imbgate.runner.result import Result
 
         return Result
     raise AttributeError(f"module 'imbgate' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""The steps of action.yml: `python -m imbgate.cli.action gate` and `comment`. Inputs are in the environment."""
+"""action.yml runs `python -m imbgate.cli.action gate`, then `comment`. Inputs are in the environment."""
 
 import json
 import os
@@ -11,11 +11,12 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
-from imbgate.cli import run as command
+from imbgate.cli.exits import FAILED, PASSED, UNUSABLE
+from imbgate.cli.run import run_gate
 from imbgate.core import console
 from imbgate.github import base_run, comment, workflow
 from imbgate.report import folder, markdown
-from imbgate.result.record import NO_BASE
+from imbgate.runner.base import BaseRun
 
 
 def _setting(name: str) -> str:
@@ -41,59 +42,74 @@ def _folder() -> Path:
     return Path(_setting("RUNNER_TEMP"), "imbgate", _key())
 
 
+def _base(spec: Path, scratch: Path) -> BaseRun:
+    if _setting("IMBGATE_COMPARE").lower() != "true":
+        return BaseRun()
+    try:
+        return BaseRun(base_run.run(spec, _event(), scratch), is_optional=True)
+    except base_run.Absent as error:
+        reason, *log = error.args
+    base = BaseRun(why_absent=reason)
+    assert base.absence_note
+    console.say("\n".join([*log, base.absence_note]), err=True)
+    workflow.annotate("warning", base.absence_note)
+    return base
+
+
 def gate() -> None:
     """The exit code becomes an output, so that the upload and the comment still run."""
     spec, out = Path(_setting("IMBGATE_SPEC")), _folder()
-    base = absence = None
-    with tempfile.TemporaryDirectory(dir=_setting("RUNNER_TEMP")) as scratch:
-        if _setting("IMBGATE_COMPARE").lower() == "true":
-            try:
-                base = base_run.run(spec, _event(), Path(scratch).resolve())
-            except base_run.Absent as error:
-                reason, *log = error.args
-                absence = f"{NO_BASE}: {reason}."
-                console.say("\n".join([*log, absence]), err=True)
-                workflow.annotate("warning", absence)
-        code = command.run(spec, out, base, base_absence=absence, base_optional=True)
-    outputs = {"exit-code": str(code), "passed": str(code == command.PASSED).lower()}
-    if code in (command.PASSED, command.FAILED):
+    # Not a TemporaryDirectory, which the forked worker would remove when it ends.
+    scratch = Path(tempfile.mkdtemp(dir=_setting("RUNNER_TEMP"))).resolve()
+    try:
+        code = run_gate(spec, out, _base(spec, scratch))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    outputs = {"exit-code": str(code), "passed": str(code == PASSED).lower()}
+    if code in (PASSED, FAILED):
         # An unzipped artifact is named after its file, and names must differ across a workflow run.
         report = Path(shutil.copy(out / folder.REPORT, out.parent / f"imbgate-{_key()}.html"))
         outputs |= {"report": str(report), "artifact": report.name, "results": str(out / folder.RESULTS)}
     workflow.set_outputs(outputs)
 
 
+def _summary() -> str:
+    code = _setting("IMBGATE_EXIT_CODE")
+    if code in (str(PASSED), str(FAILED)):
+        return (_folder() / folder.SUMMARY).read_text(encoding="utf-8")
+    cause = "Its spec or data is unusable" if code == str(UNUSABLE) else "It crashed or was stopped"
+    heading = f"## ⚠️ The gate could not run: {markdown.text(_setting('IMBGATE_SPEC'))}"
+    return f"{heading}\n\n{cause}, so there is no verdict. The log says why.\n"
+
+
+def _links() -> str:
+    """To the report and the log, with what tells this gate from the job's others."""
+    parts = []
+    if report := _setting("IMBGATE_REPORT_URL"):
+        parts.append(f"**[Open the report]({report})**")
+    repository = f"{_setting('GITHUB_SERVER_URL')}/{_setting('GITHUB_REPOSITORY')}"
+    parts.append(f"[log]({repository}/actions/runs/{_setting('GITHUB_RUN_ID')})")
+    if step := _setting("IMBGATE_ID"):
+        parts.append(markdown.text(step))
+    if matrix := json.loads(_setting("IMBGATE_MATRIX") or "null"):
+        parts.append(markdown.text(", ".join(f"{key} {value}" for key, value in matrix.items())[:200]))
+    return " · ".join(parts)
+
+
 def post_comment() -> None:
     number = (_event().get("pull_request") or {}).get("number")
     if not number:
         return
-    repository, report = _setting("GITHUB_REPOSITORY"), _setting("IMBGATE_REPORT_URL")
-    log = f"{_setting('GITHUB_SERVER_URL')}/{repository}/actions/runs/{_setting('GITHUB_RUN_ID')}"
-    if _setting("IMBGATE_EXIT_CODE") in ("0", "1"):
-        summary = (_folder() / folder.SUMMARY).read_text(encoding="utf-8")
-    else:
-        cause = (
-            "Its spec or data is unusable"
-            if _setting("IMBGATE_EXIT_CODE") == "2"
-            else "It crashed or was stopped"
-        )
-        heading = f"## ⚠️ The gate could not run: {markdown.text(_setting('IMBGATE_SPEC'))}"
-        summary = f"{heading}\n\n{cause}, so there is no verdict. The log says why.\n"
-    links = [f"**[Open the report]({report})**"] * bool(report) + [f"[log]({log})"]
-    matrix = json.loads(_setting("IMBGATE_MATRIX") or "null") or {}
-    links += map(
-        markdown.text,
-        filter(
-            None, [_setting("IMBGATE_ID"), ", ".join(f"{key} {value}" for key, value in matrix.items())[:200]]
-        ),
-    )
+    summary, links = _summary(), _links()
     try:
         api = comment.Api(_setting("GITHUB_API_URL"), _setting("IMBGATE_TOKEN"))
-        comment.post(api, repository, number, _key(), summary, " · ".join(links))
+        comment.post(api, _setting("GITHUB_REPOSITORY"), number, _key(), summary, links)
     except (OSError, ValueError, HTTPException) as error:
         remedy = "The job needs `pull-requests: write`, which a fork's pull request does not get."
         workflow.annotate("warning", f"The comment was not posted ({error}). {remedy} The verdict stands.")
 
 
 if __name__ == "__main__":
-    {"gate": gate, "comment": post_comment}[sys.argv[1]]()
+    console.replace_closed_streams()
+    steps = {"gate": gate, "comment": post_comment}
+    steps[sys.argv[1]]()

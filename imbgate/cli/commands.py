@@ -1,21 +1,22 @@
 """The command's arguments. Each command imports what it needs, so that `--help` answers at once."""
 
-import gc
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
-import imbgate
+from imbgate.core.console import replace_closed_streams
+from imbgate.core.version import VERSION
 
 _OUT = "imbgate-report"
 _FOLDER: dict[str, Any] = {"metavar": "DIR", "is_flag": False, "flag_value": ""}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(imbgate.__version__, prog_name="imbgate")
+@click.version_option(VERSION, prog_name="imbgate")
 def main() -> None:
     """A CI gate for classifiers of a rare class.
 
@@ -26,6 +27,7 @@ def main() -> None:
       2  the spec, the data or the arguments are unusable
       3  imbgate or the model's code crashed
     """
+    replace_closed_streams()
 
 
 # Mistaken arguments are let through, so that an earlier verdict is cleared before they are refused.
@@ -35,16 +37,16 @@ def main() -> None:
 @click.option("--base", help="An earlier run's output folder, to compare with.", **_FOLDER)
 def run(arguments: tuple[str, ...], out: str, base: str | None) -> None:
     """Judge a model, and write the report."""
-    from imbgate.cli import run as command
+    from imbgate.cli.run import run_gate
+    from imbgate.runner.base import BaseRun
 
     spec = next((word for word in arguments if not word.startswith("-")), None)
     mistakes = [f"unexpected argument {word}" for word in arguments if word is not spec]
-    mistakes += [
-        f"{name} needs a folder" for name, value in (("--out", out), ("--base", base)) if value == ""
-    ]
-    _finish(
-        command.run(Path(spec) if spec else None, Path(out or _OUT), Path(base) if base else None, mistakes)
-    )
+    for option, folder in (("--out", out), ("--base", base)):
+        if folder == "":
+            mistakes.append(f"{option} needs a folder")
+    base_run = BaseRun(Path(base).absolute() if base else None)
+    sys.exit(run_gate(Path(spec) if spec else None, Path(out or _OUT), base_run, mistakes))
 
 
 @main.command()
@@ -52,25 +54,21 @@ def run(arguments: tuple[str, ...], out: str, base: str | None) -> None:
 @click.option("--label", metavar="COLUMN", help="The column of true classes, by name or position.")
 def init(data: str, label: str | None) -> None:
     """Print a commented spec for a data file."""
-    from imbgate.cli import init as starter
+    from imbgate.cli import tasks
+    from imbgate.cli.supervisor import supervised
 
-    _print(lambda: starter.spec_for(data, label))
+    _print(lambda: supervised(partial(tasks.init, data, label)))
 
 
 @main.command()
 @click.argument("spec", type=click.Path(path_type=Path, readable=False))
 def validate(spec: Path) -> None:
     """Check a spec and its data, without fitting or loading the model."""
+    from imbgate.cli import tasks
+    from imbgate.cli.supervisor import supervised
+    from imbgate.spec.load import load
 
-    def check() -> str:
-        from imbgate.spec.load import load
-
-        loaded = load(spec)
-        from imbgate.runner import pipeline
-
-        return f"The spec is valid: {pipeline.validate(loaded)}."
-
-    _print(check)
+    _print(lambda: supervised(partial(tasks.validate, load(spec))))
 
 
 @main.command()
@@ -84,16 +82,14 @@ def schema() -> None:
 
 
 def _print(produce: Callable[[], str]) -> NoReturn:
-    from imbgate.cli import run as command
-    from imbgate.core import console
+    from imbgate.cli.exits import PASSED, exit_code
+    from imbgate.core.console import say
 
     def work() -> int:
-        console.say(produce())
-        return command.PASSED
+        error = say(produce())
+        # Here the text is the product, so a full disk matters. A reader that has had enough does not.
+        if error and not isinstance(error, BrokenPipeError):
+            raise error
+        return PASSED
 
-    _finish(command.exit_code(work))
-
-
-def _finish(code: int) -> NoReturn:
-    gc.freeze()  # the process is ending, so spare it a last collection of every module
-    sys.exit(code)
+    sys.exit(exit_code(work))

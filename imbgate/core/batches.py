@@ -33,7 +33,8 @@ class Spool:
             if room >= 0:
                 self._held.append(batch)
                 continue
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed with the spool)
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the spool)
             self._offsets.append(self._file.tell())
             pickle.dump(batch, self._file, protocol=5)
 
@@ -55,15 +56,19 @@ class Engine:
     cores = cores()  # for one task
 
     def shards(self, parts: Sequence[Any]) -> list[Any]:
+        """Share out the parts of a dataset."""
         return [parts]
 
     def each(self, work: Callable[[Iterable[Any]], U], shards: list[Any]) -> list[U]:
+        """One result for each shard."""
         return [work(shard) for shard in shards]
 
-    def keep(self, work: Callable[[Iterable[Any]], Iterable[Any]], shards: list[Any]) -> list[Any]:
+    def cache(self, work: Callable[[Iterable[Any]], Iterable[Any]], shards: list[Any]) -> list[Any]:
+        """New shards that hold the batches which `work` makes."""
         return [Spool(work(shard)) for shard in shards]
 
     def run(self, work: Callable[[S, T], U], shared: S, tasks: Sequence[T], threads: int) -> Iterator[U]:
+        """One result for each task, in order."""
         return in_threads(lambda task: work(shared, task), tasks, threads)
 
 
@@ -87,9 +92,9 @@ class Batches(Generic[T]):
         steps = self.steps
         return Batches(self.engine, self.shards, lambda shard: map(function, steps(shard)))
 
-    def keep(self) -> Batches[T]:
+    def cache(self) -> Batches[T]:
         """Compute the batches once, for several passes."""
-        return replace(self, shards=self.engine.keep(self.steps, self.shards), steps=iter)
+        return replace(self, shards=self.engine.cache(self.steps, self.shards), steps=iter)
 
     def each(self, work: Callable[[Iterable[T]], U]) -> list[U]:
         """One result for each shard."""
@@ -97,10 +102,12 @@ class Batches(Generic[T]):
         return self.engine.each(lambda shard: work(steps(shard)), self.shards)
 
     def collect(self, function: Callable[[T], U]) -> list[U]:
+        """One result for each batch."""
         return list(chain.from_iterable(self.map(function).each(list)))
 
     def first(self) -> T:
         return replace(self, shards=self.shards[:1]).each(lambda shard: next(iter(shard)))[0]
 
     def total(self, function: Callable[[T], U]) -> U:
+        """The sum of the batches' results."""
         return reduce(add, self.collect(function))

@@ -40,7 +40,7 @@ class ModelError(Exception):
     """The user's model code crashed; `__cause__` holds its exception. The command exits with 3."""
 
 
-def unusable(place: Place | str, cause: str, remedy: str = "") -> InputError:
+def input_error(place: Place | str, cause: str, remedy: str = "") -> InputError:
     return InputError(Problem(place, cause, remedy))
 
 
@@ -48,7 +48,7 @@ class Problems(list[Problem]):
     """Collects mistakes, so that one run reports them all."""
 
     @contextmanager
-    def gathered(self) -> Iterator[None]:
+    def collecting(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:

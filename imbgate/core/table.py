@@ -12,30 +12,31 @@ from typing import NamedTuple
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
-from imbgate.core.errors import unusable
-from imbgate.core.wording import fold, quoted, tidy
+from imbgate.core.batches import Batches
+from imbgate.core.errors import input_error
+from imbgate.core.names import normalise, tidy
+from imbgate.core.wording import quoted
 
 
 @dataclass(frozen=True)
-class Text:
+class TextColumn:
     """A column of categories: each row's index into `levels`. The blank level is ""."""
 
     codes: Ints
     levels: list[str]
 
     @classmethod
-    def of(cls, codes: Ints, levels: Iterable[str]) -> Text:
+    def of(cls, codes: Ints, levels: Iterable[str]) -> TextColumn:
         """Levels that are equal become one."""
         index: dict[str, int] = {}
         merged = [index.setdefault(level, len(index)) for level in levels]
-        small = np.min_scalar_type(len(index))
-        return cls(
-            codes.astype(small) if len(index) == len(merged) else np.array(merged, small).take(codes),
-            list(index),
-        )
+        smallest_type = np.min_scalar_type(len(index))
+        if len(index) == len(merged):
+            return cls(codes.astype(smallest_type), list(index))
+        return cls(np.array(merged, smallest_type).take(codes), list(index))
 
     @classmethod
-    def from_cells(cls, cells: Iterable[str]) -> Text:
+    def from_cells(cls, cells: Iterable[str]) -> TextColumn:
         index: dict[str, int] = {}
         codes = np.array([index.setdefault(cell, len(index)) for cell in cells], dtype=np.int64)
         return cls.of(codes, map(tidy, index))
@@ -43,8 +44,8 @@ class Text:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> Text:
-        return Text(self.codes[rows], self.levels)
+    def __getitem__(self, rows: Ints | Bools | slice) -> TextColumn:
+        return TextColumn(self.codes[rows], self.levels)
 
     @property
     def nbytes(self) -> int:
@@ -56,30 +57,37 @@ class Text:
 
     def where(self, test: Callable[[str], object]) -> Bools:
         matches = np.array([bool(test(level)) for level in self.levels], dtype=bool)
-        return self.codes == int(matches.argmax()) if matches.sum() == 1 else matches.take(self.codes)
+        if matches.sum() == 1:  # comparing is quicker than looking up
+            return np.asarray(self.codes == int(matches.argmax()))
+        return matches.take(self.codes)
 
-    def folded(self) -> Text:
+    def lookup(self, number_of: Callable[[str], int]) -> Ints:
+        """Each row's number, which is worked out once for each level."""
+        return np.array([number_of(level) for level in self.levels], dtype=np.intp).take(self.codes)
+
+    def normalised(self) -> TextColumn:
         """Spellings of one value become one level. The levels are those in use, sorted."""
         used = np.flatnonzero(np.bincount(self.codes))
-        keys = [fold(self.levels[index]) for index in used.tolist()]
+        keys = [normalise(self.levels[index]) for index in used.tolist()]
         rank = {key: index for index, key in enumerate(sorted(dict.fromkeys(keys)))}
         ranks = np.zeros(len(self.levels), dtype=np.int32)
         ranks[used] = [rank[key] for key in keys]
-        return Text(ranks.take(self.codes), list(rank))
+        return TextColumn(ranks.take(self.codes), list(rank))
 
 
-Column = Floats | Text  # a blank number is NaN
+Column = Floats | TextColumn  # a blank number is NaN
 
 
-class Origin(NamedTuple):
-    """A run of rows read from one file."""
+class Span(NamedTuple):
+    """Consecutive rows of a table that were read from one file. Its row numbers are the file's."""
 
     part: int
-    first: int
+    first_row: int
     size: int
     kept: Bools | None  # of the rows read, when some were dropped
     unlabelled: int
-    locate: Callable[[int], str]
+    bad_cells: dict[str, int]  # for each column with a cell that it cannot hold, the first such row
+    locate: Callable[[int], str]  # a row's place, for a message
 
 
 @dataclass(frozen=True)
@@ -87,27 +95,29 @@ class Table:
     """Taking rows only narrows `index`, so a subset of a wide table costs nothing until it is read."""
 
     columns: dict[str, Column]
-    origins: tuple[Origin, ...] = ()
+    spans: tuple[Span, ...] = ()
     index: Ints | None = None
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()) if self.index is None else self.index)
+        if self.index is not None:
+            return len(self.index)
+        return len(next(iter(self.columns.values()), ()))
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[name] if self.index is None else self.columns[name][self.index]
 
     def numbers(self, name: str) -> Floats:
         column = self[name]
-        assert not isinstance(column, Text)
+        assert not isinstance(column, TextColumn)
         return column
 
-    def text(self, name: str) -> Text:
+    def text(self, name: str) -> TextColumn:
         column = self[name]
-        assert isinstance(column, Text)
+        assert isinstance(column, TextColumn)
         return column
 
     def is_text(self, name: str) -> bool:
-        return isinstance(self.columns[name], Text)
+        return isinstance(self.columns[name], TextColumn)
 
     def take(self, rows: Ints) -> Table:
         return replace(self, index=rows if self.index is None else self.index[rows])
@@ -126,24 +136,29 @@ class Table:
     @cached_property
     def parts(self) -> Ints:
         """Which of the dataset's files each row is from."""
-        parts = np.array([origin.part for origin in self.origins], dtype=np.int32)
-        return np.repeat(parts, [origin.size for origin in self.origins])
+        parts = np.array([span.part for span in self.spans], dtype=np.int32)
+        return np.repeat(parts, [span.size for span in self.spans])
 
     def refuse(self, bad: Bools, name: str, cause: str, remedy: str) -> None:
         """Stop at the first bad row, if there is one. `{}` in the cause stands for its cell."""
         if not bad.any():
             return
         row, column = int(bad.argmax()), self.columns[name]
-        cell = column.levels[column.codes[row]] if isinstance(column, Text) else f"{column[row]:.12g}"
-        place = f"row {row + 1}"
-        for origin in self.origins:
-            if row < origin.size:
-                offset = row if origin.kept is None else int(np.flatnonzero(origin.kept)[row])
-                place = origin.locate(origin.first + offset)
-                break
-            row -= origin.size
+        cell = column.levels[column.codes[row]] if isinstance(column, TextColumn) else f"{column[row]:.12g}"
         shown = "a blank" if cell in ("", "nan") else quoted(cell)
-        raise unusable(f"{place}, column {quoted(name)}", cause.replace("{}", shown, 1), remedy)
+        raise input_error(
+            f"{self._locate(row)}, column {quoted(name)}", cause.replace("{}", shown, 1), remedy
+        )
+
+    def _locate(self, row: int) -> str:
+        offset = row
+        for span in self.spans:
+            if offset < span.size:
+                if span.kept is not None:
+                    offset = int(np.flatnonzero(span.kept)[offset])
+                return span.locate(span.first_row + offset)
+            offset -= span.size
+        return f"row {row + 1}"
 
 
 def concatenate(tables: Iterable[Table]) -> Table:
@@ -151,41 +166,51 @@ def concatenate(tables: Iterable[Table]) -> Table:
     numbers: dict[str, Floats] = {}
     texts: dict[str, list[Column]] = {}
     names: list[str] = []
-    origins: list[Origin] = []
+    spans: list[Span] = []
     rows = 0
     for table in tables:
         names, end = list(table.columns), rows + len(table)
         for name, column in table.columns.items():
-            if isinstance(column, Text):
+            if isinstance(column, TextColumn):
                 texts.setdefault(name, []).append(column)
                 continue
-            held = numbers.get(name, column[:0])
-            if end > len(held):
-                # Room that is never written to takes no memory.
-                held, filled = np.empty(end if name not in numbers else 6 * end), held[:rows]
-                held[:rows] = filled
-            held[rows:end] = column
-            numbers[name] = held
-        origins += table.origins
+            if name not in numbers:
+                numbers[name] = np.empty(end)
+            elif end > len(numbers[name]):
+                grown = np.empty(6 * end)  # room that is never written to takes no memory
+                grown[:rows] = numbers[name][:rows]
+                numbers[name] = grown
+            numbers[name][rows:end] = column
+        spans += table.spans
         rows = end
-    return Table(
-        {name: join(texts[name]) if name in texts else numbers[name][:rows] for name in names}, tuple(origins)
-    )
+    columns = {name: join(texts[name]) if name in texts else numbers[name][:rows] for name in names}
+    return Table(columns, tuple(spans))
+
+
+def gather_table(batches: Batches[Table]) -> Table:
+    """All the batches as one table, in this process."""
+    shards = batches.each(concatenate)
+    return shards[0] if len(shards) == 1 else concatenate(shards)
 
 
 def join(pieces: Sequence[Column]) -> Column:
-    texts = [piece for piece in pieces if isinstance(piece, Text)]
+    """Pieces of one column, end to end."""
+    if len(pieces) == 1:
+        return pieces[0]
+    texts = [piece for piece in pieces if isinstance(piece, TextColumn)]
     if not texts:
-        return np.concatenate([piece for piece in pieces if not isinstance(piece, Text)])
+        return np.concatenate([piece for piece in pieces if not isinstance(piece, TextColumn)])
     starts = np.cumsum([0, *(len(text.levels) for text in texts)])
     codes = np.concatenate([text.codes + start for text, start in zip(texts, starts, strict=False)])
-    return Text.of(codes, (level for text in texts for level in text.levels))
+    return TextColumn.of(codes, (level for text in texts for level in text.levels))
 
 
 def hashes(column: Column) -> Hashes:
     """A number for each row, equal where the cells mean the same."""
-    if isinstance(column, Text):
-        digests = b"".join(blake2b(fold(level).encode(), digest_size=8).digest() for level in column.levels)
+    if isinstance(column, TextColumn):
+        digests = b"".join(
+            blake2b(normalise(level).encode(), digest_size=8).digest() for level in column.levels
+        )
         return np.frombuffer(digests, dtype="<u8").take(column.codes)
     # Adding zero turns -0.0 into 0.0. Blanks are all the one NaN, as the reader wrote it.
     bits = (column + 0.0).view(np.uint64)

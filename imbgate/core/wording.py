@@ -1,45 +1,15 @@
-"""Comparing names as people mean them, and writing names and numbers into sentences."""
+"""Writing names and numbers into sentences."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from decimal import Decimal
-from functools import lru_cache
 
-# No leading zeros: "010" is a code, and another class than "10".
-_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?(e[+-]?[0-9]{1,2})?")
+from imbgate.core.names import NO, YES, normalise, normalise_class
+
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_GENERIC_LABEL = re.compile(r"(?i)y_|column |label|target|class|outcome")
 _LONGEST_NAME = 80
-
-YES, NO = ("1", "yes", "y", "t"), ("0", "no", "n", "f")
-
-
-def tidy(cell: str) -> str:
-    """A cell without the padding and quotes that exports put around it."""
-    if cell.isascii() and cell[:1].isalnum() and cell[-1:].isalnum():  # as millions of identifiers are
-        return cell
-    quotes = "'\"" if cell[:1] in " \ufeff" else "'"  # a reader keeps double quotes that something precedes
-    cell = unicodedata.normalize("NFC", cell).strip().strip("\0\ufeff")
-    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in quotes else cell
-
-
-@lru_cache(2**17)
-def fold(name: str) -> str:
-    """One key for all spellings of a name or a label: " Yes" and "yes", "1" and "1.0"."""
-    name = " ".join(tidy(name).casefold().split())
-    if name.isdigit() or not _NUMBER.fullmatch(name):
-        return name
-    number = Decimal(name.replace(",", "."))
-    # Only whole numbers: 250.1 and 250.10 are two codes.
-    return str(int(number)) if number == number.to_integral_value() else name
-
-
-def fold_truth(name: str) -> str:
-    """Like `fold`, but true is also 1 and false is also 0."""
-    key = fold(name)
-    return {"true": "1", "false": "0"}.get(key, key)
 
 
 def printable(text: str) -> str:
@@ -67,8 +37,8 @@ def suggest(name: object, known: Iterable[str]) -> str:
     """A remedy for an unknown name: the nearest valid one, or else all of them."""
     from difflib import get_close_matches
 
-    options = {fold(option): option for option in known}
-    if close := get_close_matches(fold(str(name))[:_LONGEST_NAME], options, n=1):
+    options = {normalise(option): option for option in known}
+    if close := get_close_matches(normalise(str(name))[:_LONGEST_NAME], options, n=1):
         return f"Did you mean {quoted(options[close[0]])}?"
     return f"Choose from {listing(map(quoted, options.values()), most=20, last='or')}."
 
@@ -76,15 +46,14 @@ def suggest(name: object, known: Iterable[str]) -> str:
 def positive_noun(label: str, positive: list[str]) -> str:
     """What to call a positive row: a "fraud row", whether the label or the class says "fraud"."""
     name = positive[0] if len(positive) == 1 else ""
-    if fold_truth(name) in YES:
-        name = (
-            label
-            if len(label) > 2 and not re.match(r"(?i)y_|column |label|target|class|outcome", label)
-            else ""
-        )
-    elif fold_truth(name) in NO:  # "positive" would suggest the other class
+    if normalise_class(name) in NO:  # "positive" would suggest the other class
         return f"{short(label)}={short(name)} row"
-    return f"{short(name) if any(map(str.isalpha, name)) else 'positive'} row"
+    if normalise_class(name) in YES:
+        is_generic = len(label) <= 2 or _GENERIC_LABEL.match(label)
+        name = "" if is_generic else label
+    if not any(map(str.isalpha, name)):
+        return "positive row"
+    return f"{short(name)} row"
 
 
 def count(number: int, noun: str) -> str:
@@ -108,4 +77,6 @@ def limit_figure(limit: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.{1 if share in (0, 1) or 0.002 <= share <= 0.998 else 3}%}"
+    if share in (0, 1) or 0.002 <= share <= 0.998:
+        return f"{share:.1%}"
+    return f"{share:.3%}"

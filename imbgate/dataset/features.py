@@ -1,93 +1,133 @@
-"""Reading a dataset into memory, and what any read has to say about it."""
+"""Which columns are features."""
 
-from collections import Counter
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from imbgate.core.batches import Batches, Engine
-from imbgate.core.errors import unusable
-from imbgate.core.table import Table, concatenate
-from imbgate.core.wording import count, listing, quoted
-from imbgate.dataset.classes import Classes
+from imbgate.core.arrays import Floats
+from imbgate.core.errors import input_error
+from imbgate.core.table import Column, Table, TextColumn
+from imbgate.core.wording import listing, quoted
 from imbgate.dataset.dataset import Dataset
-from imbgate.dataset.kinds import Survey
-from imbgate.dataset.roles import Roles, useless
-from imbgate.spec.keys import Spec
+from imbgate.dataset.roles import Exclusion, Roles
+from imbgate.dataset.schema import Schema
+from imbgate.formats.cells import BLANK_LABELS, is_number
+from imbgate.formats.dates import is_date
+from imbgate.spec.plan import Plan
+
+_ID_WORD = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|idx|index|key|no|nr|num|number|rownames?)[\W_]*$|^id[\W_])|[a-z](ID|Id)$"
+)
+_PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
-def load(dataset: Dataset, roles: Roles, engine: Engine) -> Table:
-    table = dataset.read(
-        engine,
-        roles.label,
-        roles.to_read(roles.features),
-        _whole,
-    )
-    # Words in the first rows do not make categories of a column that goes on to hold numbers.
-    free = set(roles.features) - {*roles.categorical, *roles.for_split, *roles.dtypes}
-    numeric = [
-        name
-        for name in free
-        if table.is_text(name)
-        and len(table) > len(dataset.sample[name])
-        and _is_numeric(table, name, dataset)
-    ]
-    for name in numeric:
-        dataset.as_numbers(name)
-    return load(dataset, roles, engine) if numeric else table
+def with_candidate_features(roles: Roles, schema: Schema, dataset: Dataset) -> Roles:
+    """Before the rows are read: those that the spec names, or else every column with no other role."""
+    left_out = {}
+    for name in dataset.names:
+        if name == roles.label or name in roles.features:
+            continue
+        if name in roles.ignored:
+            left_out[name] = Exclusion.IGNORED
+        elif name in roles.for_split:
+            left_out[name] = Exclusion.SPLIT
+        elif roles.features_are_named:
+            left_out[name] = Exclusion.NOT_LISTED
+        elif schema.looks_like_dates(name):
+            left_out[name] = Exclusion.DATES
+    if roles.features_are_named:
+        return replace(roles, left_out=left_out)
+    # A column that has no name and starts empty may yet fill up, so it is read too.
+    others = [name for name in dataset.first.names if name != roles.label and name not in left_out]
+    return replace(roles, features=others, left_out=left_out)
 
 
-def _whole(batches: Batches[Table]) -> Table:
-    shards = batches.each(concatenate)
-    return shards[0] if len(shards) == 1 else concatenate(shards)
-
-
-def _is_numeric(table: Table, name: str, dataset: Dataset) -> bool:
-    spread = table.take(np.linspace(0, len(table) - 1, 2000).astype(np.intp)).text(name)
-    return Survey.of(spread.counts(), dataset.blank_numbers).numeric and len(spread.counts()) > 2
-
-
-def with_usable_features(table: Table, dataset: Dataset, roles: Roles) -> Roles:
-    """Leave out the columns that cannot be features, unless the spec names them."""
-    spec, left_out = dataset.spec, dict(roles.left_out)
-    if not spec.features:
-        # A test file may number its rows from the start again.
-        own = table.parts < dataset.training_parts
-        rows = table if own.all() else table.take(np.flatnonzero(own))
-        unnamed = {dataset.first.names[index] for index in dataset.first.unnamed}
-        left_out |= {
-            name: reason for name in roles.features if (reason := useless(name, rows[name], name in unnamed))
-        }
-    features = [name for name in roles.features if name not in left_out]
-    left_out = {
-        name: reason for name, reason in left_out.items() if name in dataset.names or reason != "empty"
-    }
+def with_usable_features(roles: Roles, table: Table, dataset: Dataset) -> Roles:
+    """After the rows are read: leave out the candidates that cannot be features, unless they were named."""
+    if roles.features_are_named:
+        return roles
+    # A test file may number its rows from the start again.
+    is_own = table.parts < dataset.parts.training_parts
+    own_rows = table if is_own.all() else table.take(np.flatnonzero(is_own))
+    features, left_out = [], dict(roles.left_out)
+    for name in roles.features:
+        reason = exclusion_reason(name, own_rows[name], unnamed=name in dataset.unnamed)
+        if reason is None:
+            features.append(name)
+        elif reason != Exclusion.EMPTY or name in dataset.names:  # a sheet's padding needs no mention
+            left_out[name] = reason
     if not features:
-        reasons = (
-            listing(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
-            or "there is no other column"
-        )
-        raise unusable(
-            spec.at("dataset"),
-            f"no column is left as a feature: {reasons}",
-            "Name the ones to use in `features`.",
-        )
+        reasons = listing(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
+        cause = f"no column is left as a feature: {reasons or 'there is no other column'}"
+        raise input_error(dataset.plan.at("dataset"), cause, "Name the ones to use in `features`.")
     return replace(roles, features=features, left_out=left_out)
 
 
-def require_plot_columns(table: Table, dataset: Dataset, roles: Roles) -> None:
+def require_plot_columns(roles: Roles, table: Table, plan: Plan) -> None:
     for name in roles.plot:
         if name not in roles.features or table.is_text(name):
-            raise unusable(
-                dataset.spec.at("plot"), f"{quoted(name)} is not a numeric feature", "Plot two that are."
+            raise input_error(
+                plan.at("plot"), f"{quoted(name)} is not a numeric feature", "Plot two that are."
             )
 
 
-def survey_labels(tables: Batches[Table], spec: Spec, label: str) -> tuple[Classes, list[str]]:
-    """The classes, and notes on the rows that were passed over."""
-    found = tables.collect(
-        lambda table: (table.text(label).counts(), sum(origin.unlabelled for origin in table.origins))
-    )
-    classes = Classes.of(sum((counts for counts, _ in found), Counter()), label, spec)
-    unlabelled = sum(rows for _, rows in found)
-    return classes, [f"Left out {count(unlabelled, 'row')} without a label."] * bool(unlabelled)
+def is_named_like_id(name: str) -> bool:
+    return bool(_ID_WORD.search(name))
+
+
+def exclusion_reason(name: str, column: Column, unnamed: bool) -> Exclusion | None:
+    """Why a column is no feature. In a file sorted by label, a row number alone scores perfectly."""
+    if isinstance(column, TextColumn):
+        return _text_exclusion(column)
+    return _number_exclusion(name, column, unnamed)
+
+
+def _text_exclusion(column: TextColumn) -> Exclusion | None:
+    counts = column.counts()
+    filled = [rows for level, rows in counts.items() if level.casefold() not in BLANK_LABELS]
+    if not filled:
+        return Exclusion.EMPTY
+    if len(counts) == 1:
+        return Exclusion.CONSTANT
+    first_levels = list(counts)[:20]
+    all_digits = all(level.isdigit() for level in counts if level)
+    if all(is_date(level) for level in first_levels if level) and not all_digits:
+        return Exclusion.DATES
+    # A user's model gets a Parquet file's text as text, even if it holds measurements.
+    is_measurements = sum("." in level and is_number(level) for level in first_levels) > 10
+    is_distinct = len(filled) > max(0.9 * sum(filled), 0.5 * len(column))
+    return Exclusion.IDENTIFIER if is_distinct and not is_measurements else None
+
+
+def _number_exclusion(name: str, column: Floats, unnamed: bool) -> Exclusion | None:
+    start = column[:1000]
+    if np.isfinite(start).all() and _has_fractions(start) and start.min() < start.max():
+        return None  # as most columns show at once
+    values = column[~np.isnan(column)]
+    if not len(values):
+        return Exclusion.EMPTY
+    if values.min() == values.max():
+        return Exclusion.CONSTANT if len(values) == len(column) else None
+    if _has_fractions(values) or 2 * len(values) < len(column):
+        return None
+    if unnamed or _PANDAS_INDEX.fullmatch(name) or _counts_rows(values):
+        return Exclusion.ROW_NUMBER
+    # The first test spares most columns the sort of the second.
+    if np.ptp(values) + 1 < 0.99 * len(values) or len(np.unique(values)) < 0.99 * len(values):
+        return None
+    steps = np.diff(values)
+    runs_in_order = max((steps > 0).mean(), (steps < 0).mean()) >= 0.99
+    if runs_in_order or np.ptp(values) <= 1.5 * len(values):
+        return Exclusion.ROW_NUMBER
+    return Exclusion.IDENTIFIER if is_named_like_id(name) else None
+
+
+def _has_fractions(values: Floats) -> bool:
+    return bool((values != np.round(values)).any())
+
+
+def _counts_rows(values: Floats) -> bool:
+    """A counter that starts again a few times, where files were joined."""
+    restarts = np.count_nonzero(np.diff(values) != 1)
+    return bool(restarts <= min(20, len(values) // 50))

@@ -1,159 +1,181 @@
-"""The one path from a file of any format to batches of typed rows."""
-
-from __future__ import annotations
+"""The one path from a part of any format to batches of typed, labelled rows."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from arro3.compute import dictionary_encode
+from arro3.compute import dictionary_encode, is_not_null
 from arro3.compute import filter as filter_array
-from arro3.core import Array, dictionary_dictionary, dictionary_indices
+from arro3.core import Array, DataType, dictionary_dictionary, dictionary_indices
 
-from imbgate.core.arrays import Floats, Ints
-from imbgate.core.errors import unusable
-from imbgate.core.table import Column, Origin, Table, Text
-from imbgate.core.wording import fold, quoted, suggest, tidy
-from imbgate.dataset.kinds import Kind, Numbers, Times, Words
-from imbgate.formats import dates
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.errors import input_error
+from imbgate.core.names import normalise, tidy
+from imbgate.core.table import Column, Span, Table, TextColumn
+from imbgate.core.wording import listing, quoted
+from imbgate.dataset.dataset import Parts
+from imbgate.dataset.kinds import Categorical, Kind, Numeric, Temporal
+from imbgate.formats import dates, sql
 from imbgate.formats.cells import parse_number
-from imbgate.formats.files import open_part
-from imbgate.formats.part import File, Part
-from imbgate.formats.sql import literal
+from imbgate.formats.files import DataFile
+from imbgate.formats.part import Part
+from imbgate.formats.registry import open_part
+from imbgate.formats.workspace import Workspace
 
 MAX_CLASSES = 1000
 
-_NAN, _STRAY = "'nan'::DOUBLE", "'inf'::DOUBLE"
+_BLANK = "'nan'::DOUBLE"
 
 
-class Stray(Exception):
-    """A cell does not fit the kind that was guessed for its column."""
-
-    def __init__(self, part: int, row: int, column: str) -> None:
-        super().__init__(part, row, column)
-        self.part, self.row, self.column = part, row, column
+class _Numbers(NamedTuple):
+    values: Floats  # NaN for a blank
+    bad: Bools  # neither a finite number nor a blank
 
 
 @dataclass(frozen=True)
 class Reader:
-    kinds: dict[str, Kind]
+    """A cell that does not fit its column's kind is noted in the batch's `Span`, and reading goes on."""
+
+    parts: Parts
+    all_names: frozenset[str]  # the first part's, normalised
     label: str
-    commonest: str  # the label's cell in most of the first rows
+    commonest_label: str  # in the first rows
+    kinds: dict[str, Kind]  # of the other columns to read
     blank_labels: frozenset[str]
     blank_numbers: frozenset[str]
     missing: frozenset[str]  # the spec's own spellings, which blank a cell of any column
 
-    def read(self, number: int, part: Part) -> Iterator[Table]:
-        """The labelled rows of a part."""
-        indexes = {name: column_index(part, name) for name in self.kinds}
-        label = self._sql(part, indexes[self.label], Words())
-        others = [name for name in self.kinds if name != self.label]
-        columns = [label, f"{label} <> {literal(self.commonest)}", part.repeats_header]
-        columns += [self._sql(part, indexes[name], self.kinds[name]) for name in others]
-        utc = any(isinstance(kind, Times) for kind in self.kinds.values())
-        first, locate = 0, partial(_locate, part.file)
-        for batch in part.select(", ".join(columns), utc=utc):
-            cells, unusual, repeated, *arrays = batch.columns
-            labels, header = self._labels(cells, unusual), repeated.to_numpy()
-            table: dict[str, Column] = {self.label: labels}
-            table |= {name: self._column(array, name) for name, array in zip(others, arrays, strict=True)}
-            if len(labels.levels) > MAX_CLASSES:
-                cause = f"the label {quoted(self.label)} has over {MAX_CLASSES:,} different values"
-                raise unusable(part.file.name, cause, "Set `label` to a column of classes.")
-
-            kept, unlabelled = None, 0
-            if header.any() or any(map(self._is_blank_label, labels.levels)):
-                blank = labels.where(self._is_blank_label) & ~header
-                kept, unlabelled = ~blank & ~header, int(blank.sum())
-            for name, column in table.items():
-                if not isinstance(column, Text) and (stray := np.isinf(column)).any():
-                    stray = stray if kept is None else stray & kept
-                    if stray.any():
-                        raise Stray(number, first + int(stray.argmax()), name)
+    def __call__(self, number: int) -> Iterator[Table]:
+        part = self.parts[number]
+        if number < self.parts.training_parts:
+            self._refuse_extra_columns(part)
+        label = sql.text_of(part.index_of(self.label))
+        selected = [label, f"{label} <> {sql.literal(self.commonest_label)}", part.repeats_header]
+        selected += [self._sql(part, part.index_of(name), kind) for name, kind in self.kinds.items()]
+        first_row, locate = 0, partial(_locate, part.file)
+        for batch in part.select(selected):
+            label_cells, uncommon, headers, *arrays = batch.columns
+            labels = self._labels(label_cells, uncommon, part)
+            kept, unlabelled = self._labelled_rows(labels, headers.to_numpy())
+            columns: dict[str, Column] = {self.label: labels}
+            bad_cells = {}
+            for (name, kind), array in zip(self.kinds.items(), arrays, strict=True):
+                if isinstance(kind, Categorical):
+                    columns[name] = self._text(*_encode(array))
+                    continue
+                columns[name], bad = self._numbers(array, kind)
+                if kept is not None:
+                    bad &= kept
+                if bad.any():
+                    bad_cells[name] = first_row + int(bad.argmax())
             if kept is not None:
-                table = {name: column[kept] for name, column in table.items()}
-            yield Table(table, (Origin(number, first, len(table[self.label]), kept, unlabelled, locate),))
-            first += batch.num_rows
+                columns = {name: column[kept] for name, column in columns.items()}
+            size = len(columns[self.label])
+            yield Table(columns, (Span(number, first_row, size, kept, unlabelled, bad_cells, locate),))
+            first_row += batch.num_rows
 
-    def _labels(self, cells: Array, unusual: Array) -> Text:
+    def _refuse_extra_columns(self, part: Part) -> None:
+        named = (name for index, name in enumerate(part.names) if index not in part.unnamed)
+        if extra := [name for name in named if normalise(name) not in self.all_names]:
+            cause = f"it has {listing(map(quoted, extra))}, which the first file lacks"
+            raise input_error(part.file.name, cause, "Give every part the same columns.")
+
+    def _labels(self, cells: Array, uncommon: Array, part: Part) -> TextColumn:
         """Most rows are of one class, so only the rest are looked at."""
-        codes, rest = np.zeros(len(cells), dtype=np.int32), filter_array(cells, unusual)
-        encoded = dictionary_encode(rest)
-        codes[unusual.to_numpy()] = dictionary_indices(encoded).to_numpy() + 1
-        return self._words(codes, [self.commonest, *dictionary_dictionary(encoded).to_pylist()])
+        other_codes, other_levels = _encode(filter_array(cells, uncommon))
+        codes = np.zeros(len(cells), dtype=np.int32)
+        codes[uncommon.to_numpy()] = other_codes + 1
+        labels = self._text(codes, [self.commonest_label, *other_levels])
+        if len(labels.levels) > MAX_CLASSES:
+            cause = f"the label {quoted(self.label)} has over {MAX_CLASSES:,} different values"
+            raise input_error(part.file.name, cause, "Set `label` to a column of classes.")
+        return labels
 
-    def _words(self, codes: Ints, cells: list[str]) -> Text:
-        levels = map(tidy, cells)
-        return Text.of(
-            codes,
-            ("" if fold(level) in self.missing else level for level in levels) if self.missing else levels,
-        )
+    def _labelled_rows(self, labels: TextColumn, is_header: Bools) -> tuple[Bools | None, int]:
+        """The rows to keep, or None for all, and how many have no label."""
 
-    def _is_blank_label(self, label: str) -> bool:
-        return label.casefold() in self.blank_labels
+        def is_blank(label: str) -> bool:
+            return label.casefold() in self.blank_labels
+
+        if not is_header.any() and not any(map(is_blank, labels.levels)):
+            return None, 0
+        unlabelled = labels.where(is_blank) & ~is_header
+        return ~unlabelled & ~is_header, int(unlabelled.sum())
+
+    def _text(self, codes: Ints, cells: list[str]) -> TextColumn:
+        levels = list(map(tidy, cells))
+        if self.missing:
+            levels = ["" if normalise(level) in self.missing else level for level in levels]
+        return TextColumn.of(codes, levels)
 
     def _sql(self, part: Part, index: int, kind: Kind) -> str:
-        """Text as it is, or a number. A cell that is neither a number nor blank becomes infinity."""
+        """Text, or else a number: NaN for a blank, and NULL for a cell that is neither."""
+        if isinstance(kind, Numeric) and index in part.numeric:
+            return f"coalesce(c{index}::DOUBLE, {_BLANK})"
+        if isinstance(kind, Categorical) or not kind.plain:
+            return sql.text_of(index)
         cell = f"c{index}::VARCHAR"
-        if isinstance(kind, Numbers) and index in part.numeric:
-            return f"coalesce(c{index}::DOUBLE, {_NAN})"
-        if isinstance(kind, Words) or not kind.plain:
-            return f"coalesce({cell}, '')"
-        if isinstance(kind, Times):
-            iso = f"regexp_full_match({cell}, {literal(dates.ISO.pattern)})"
-            number = f"CASE WHEN {iso} THEN epoch(try_cast({cell} AS TIMESTAMPTZ)) END"
+        if isinstance(kind, Temporal):
+            is_iso = f"regexp_full_match({cell}, {sql.literal(dates.ISO.pattern)})"
+            number = f"CASE WHEN {is_iso} THEN epoch(try_cast({cell} AS TIMESTAMPTZ)) END"
         elif kind.decimal == ".":
             number = f"try_cast({cell} AS DOUBLE)"
         else:
             # Here a point may separate thousands, so it must not parse.
-            comma = f"replace({cell}, ',', '.')" if kind.decimal else cell
-            number = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast({comma} AS DOUBLE) END"
-        blanks = literal("\x1f".join(["", *sorted(self.blank_numbers), ""]))
-        blank = f"contains({blanks}, chr(31) || lower(trim({cell}, ' \t\xa0')) || chr(31))"
-        return f"coalesce({number}, CASE WHEN NOT {blank} THEN {_STRAY} ELSE {_NAN} END)"
+            with_point = f"replace({cell}, ',', '.')" if kind.decimal else cell
+            number = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast({with_point} AS DOUBLE) END"
+        # One string to search, and not an IN list, which DuckDB would plan as a join for each column.
+        blanks = sql.literal("\x1f".join(["", *sorted(self.blank_numbers), ""]))
+        is_blank = f"contains({blanks}, chr(31) || lower(trim({cell}, ' \t\xa0')) || chr(31))"
+        return f"coalesce({number}, CASE WHEN coalesce({is_blank}, true) THEN {_BLANK} END)"
 
-    def _column(self, array: Array, name: str) -> Column:
-        kind = self.kinds[name]
-        if array.type == array.type.float64():
-            values: Floats = array.to_numpy()
-        else:
-            encoded = dictionary_encode(array)
-            codes = dictionary_indices(encoded).to_numpy()
-            levels = list(dictionary_dictionary(encoded).to_pylist())
-            if isinstance(kind, Words):
-                return self._words(codes, levels)
-            values = np.array([self._number(tidy(level), kind) for level in levels], dtype=np.float64).take(
-                codes
-            )
+    def _numbers(self, array: Array, kind: Numeric | Temporal) -> _Numbers:
+        values, bad = _from_doubles(array) if array.type == DataType.float64() else self._parsed(array, kind)
         for spelling in self.missing:
             if number := parse_number(spelling, "."):
-                values = np.where(values == number.value, np.nan, values)
-        return values
+                is_missing = values == number.value
+                values, bad = np.where(is_missing, np.nan, values), bad & ~is_missing
+        return _Numbers(values, bad)
 
-    def _number(self, cell: str, kind: Numbers | Times) -> float:
+    def _parsed(self, array: Array, kind: Numeric | Temporal) -> _Numbers:
+        codes, cells = _encode(array)
+        numbers = [self._parse(tidy(cell), kind) for cell in cells]
+        values = np.array([np.nan if number is None else number for number in numbers], dtype=np.float64)
+        bad = np.array([number is None for number in numbers], dtype=bool) | np.isinf(values)
+        return _Numbers(values.take(codes), bad.take(codes))
+
+    def _parse(self, cell: str, kind: Numeric | Temporal) -> float | None:
         if cell.casefold() in self.blank_numbers:
             return np.nan
-        if isinstance(kind, Times):
-            value = dates.seconds(cell, kind.order)
-        else:
-            number = parse_number(cell, kind.decimal)
-            # A cell with the other decimal mark puts those like "1,234" in doubt.
-            value = (
-                number.value
-                if number and not (kind.decimal and number.mark not in (None, kind.decimal))
-                else None
-            )
-        return np.inf if value is None else value
+        if isinstance(kind, Temporal):
+            return dates.seconds(cell, kind.order)
+        number = parse_number(cell, kind.decimal)
+        if number is None:
+            return None
+        # A cell with the other decimal mark puts those like "1,234" in doubt.
+        has_other_mark = kind.decimal is not None and number.mark not in (None, kind.decimal)
+        return None if has_other_mark else number.value
 
 
-def column_index(part: Part, name: str) -> int:
-    found = part.find(name)
-    if len(found) != 1:
-        cause = f"there is no column {quoted(name)}, as there is in the first file"
-        raise unusable(part.file.name, cause, suggest(name, part.names))
-    return found[0]
+def _encode(array: Array) -> tuple[Ints, list[str]]:
+    encoded = dictionary_encode(array)
+    return dictionary_indices(encoded).to_numpy(), list(dictionary_dictionary(encoded).to_pylist())
 
 
-def _locate(file: File, row: int) -> str:
-    return open_part(file).locate(row)
+def _from_doubles(array: Array) -> _Numbers:
+    if not array.null_count:
+        values = array.to_numpy()
+        return _Numbers(values, np.isinf(values))
+    parsed = is_not_null(array)
+    values = np.full(len(array), np.nan)
+    values[parsed.to_numpy()] = filter_array(array, parsed).to_numpy()
+    return _Numbers(values, ~parsed.to_numpy() | np.isinf(values))
+
+
+def _locate(file: DataFile, row: int) -> str:
+    """Batches outlive the open files, and travel between processes, so the file is opened again."""
+    with closing(Workspace()) as workspace:
+        return open_part(file, workspace).locate(row)

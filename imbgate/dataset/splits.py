@@ -1,27 +1,35 @@
 """Which rows are judged, and the folds that tune a threshold on the others.
 
-Every kind of split first gives each row a position from 0 to 1. Rows that must stay together share
-a position, and both test rows and folds are then ranges of positions.
+A split that imbgate makes first gives each row a position from 0 to 1. Rows that must stay together
+share a position, and both test rows and folds are then ranges of positions.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
-from imbgate.core.errors import unusable
+from imbgate.core.errors import input_error
+from imbgate.core.names import normalise
 from imbgate.core.table import Table
-from imbgate.core.wording import count, fold, quoted
+from imbgate.core.wording import count, quoted
 from imbgate.dataset.roles import Roles
-from imbgate.spec.keys import Spec
+from imbgate.spec.plan import Plan, SplitRule
 
-TRAINING = -1  # the fold of a row that is never judged
+# A row's fold says when it is judged. Without `split.folds`, all the test rows are in the first.
+TRAINING, FIRST_FOLD = -1, 0
+
+
+class Fold(NamedTuple):
+    fit_on: Ints
+    held_out: Ints
 
 
 @dataclass(frozen=True)
-class Keys:
+class SplitKeys:
     """All that a split may look at."""
 
     positive: Bools
@@ -29,24 +37,18 @@ class Keys:
     time: Floats | None = None
 
     @classmethod
-    def of(cls, table: Table, positive: Bools, roles: Roles) -> Keys:
+    def of(cls, table: Table, positive: Bools, roles: Roles) -> SplitKeys:
         group = time = None
         if roles.group:
             groups = table.text(roles.group)
             table.refuse(
                 groups.where(lambda level: not level), roles.group, "this row has no group", "Fill it in."
             )
-            group = groups.folded().codes
+            group = groups.normalised().codes
         if roles.time:
             time = table.numbers(roles.time)
             table.refuse(np.isnan(time), roles.time, "this row has no time", "Fill it in, or remove the row.")
         return cls(positive, group, time)
-
-    def take(self, rows: Ints) -> Keys:
-        group, time = self.group, self.time
-        return Keys(
-            self.positive[rows], None if group is None else group[rows], None if time is None else time[rows]
-        )
 
     def positions(self, seed: int) -> Floats:
         if self.time is not None:
@@ -72,94 +74,112 @@ def _stratified(stratum: Bools, sizes: Floats, rng: np.random.Generator) -> Floa
     return positions
 
 
-def is_given(spec: Spec) -> bool:
-    """Whether each row says for itself if it is judged, so that no other row need be seen."""
-    split = spec.holdout
-    return split is None or split.column is not None or split.test is not None
+def given_folds(table: Table, split: SplitRule, roles: Roles, training_parts: int) -> Ints:
+    """For a split that each row states for itself."""
+    if split.kind == "none":
+        return np.full(len(table), FIRST_FOLD, dtype=np.int8)
+    if roles.split_column is None:
+        return _test_or_training(table.parts >= training_parts)
+    sides = table.text(roles.split_column)
+    unknown = sides.where(lambda side: normalise(side) not in ("train", "test"))
+    remedy = "Make it one of them, or remove the row."
+    table.refuse(unknown, roles.split_column, "{} is neither train nor test", remedy)
+    return _test_or_training(sides.where(lambda side: normalise(side) == "test"))
 
 
-def given_folds(table: Table, spec: Spec, roles: Roles, training_parts: int) -> Ints:
-    if spec.holdout is None:
-        return np.zeros(len(table), dtype=np.int8)
-    if roles.side:
-        sides = table.text(roles.side)
-        unknown = sides.where(lambda side: fold(side) not in ("train", "test"))
-        table.refuse(
-            unknown, roles.side, "{} is neither train nor test", "Make it one of them, or remove the row."
-        )
-        return _held_out(sides.where(lambda side: fold(side) == "test"))
-    return _held_out(table.parts >= training_parts)
-
-
-def assign_folds(table: Table, keys: Keys, spec: Spec, roles: Roles, training_parts: int) -> Ints:
-    """For each row, the fold in which it is judged, or TRAINING."""
-    split = spec.holdout
-    if split is None or is_given(spec):
-        folds = given_folds(table, spec, roles, training_parts)
-    elif split.folds:
-        folds = (keys.positions(spec.seed) * split.folds).astype(np.int8)
+def assign_folds(table: Table, keys: SplitKeys, plan: Plan, roles: Roles, training_parts: int) -> Ints:
+    """For each row of the whole dataset, the fold in which it is judged, or TRAINING."""
+    split = plan.split
+    if split.kind == "folds":
+        return (keys.positions(plan.spec.seed) * split.folds).astype(np.int8)
+    if split.is_given:
+        folds = given_folds(table, split, roles, training_parts)
     else:
-        folds = _held_out(keys.positions(spec.seed) > 1 - split.test_size)
-    if keys.group is not None and not (split and split.folds):
+        folds = _test_or_training(keys.positions(plan.spec.seed) > 1 - split.test_size)
+    if keys.group is not None:
         training = np.bincount(keys.group, folds == TRAINING)
         if shared := int(np.count_nonzero((training > 0) & (training < np.bincount(keys.group)))):
             cause = f"{count(shared, 'group')} of {quoted(roles.group)} would be on both sides of the split"
-            raise unusable(
-                spec.at("split", "group"), cause, "Keep each group on one side, or split by `group` alone."
-            )
+            remedy = "Keep each group on one side, or split by `group` alone."
+            raise input_error(plan.at("split", "group"), cause, remedy)
     return folds
 
 
-def _held_out(test: Bools) -> Ints:
-    return test.astype(np.int8) - np.int8(1)
+def _test_or_training(is_test: Bools) -> Ints:
+    return np.where(is_test, np.int8(FIRST_FOLD), np.int8(TRAINING))
 
 
-def census(folds: Ints, positive: Bools, spec: Spec) -> Ints:
-    """Negatives and positives in each fold, the training rows first."""
-    size = 2 * (1 + ((spec.holdout and spec.holdout.folds) or 1))
-    return np.bincount(2 * (folds.astype(np.intp) + 1) + positive, minlength=size).reshape(-1, 2)
+@dataclass(frozen=True)
+class FoldSizes:
+    """Negatives and positives, as pairs. Those of batches add."""
+
+    total: Ints
+    judged: Ints  # one pair for each fold
+
+    @classmethod
+    def count(cls, folds: Ints, positive: Bools, split: SplitRule) -> FoldSizes:
+        def by_fold(rows: Ints) -> Ints:
+            return np.bincount(rows[rows != TRAINING], minlength=split.folds)
+
+        positives = np.count_nonzero(positive)
+        judged = np.column_stack([by_fold(folds[~positive]), by_fold(folds[positive])])
+        return cls(np.array([len(positive) - positives, positives]), judged)
+
+    def __add__(self, other: FoldSizes) -> FoldSizes:
+        return FoldSizes(self.total + other.total, self.judged + other.judged)
+
+    def training(self, fold: int) -> Ints:
+        return np.asarray(self.total - self.judged[fold])
+
+    def refuse_unworkable(self, plan: Plan) -> None:
+        """Each side needs both classes: the training side only if something is fitted or tuned on it."""
+        for fold, judged in enumerate(self.judged):
+            training = self.training(fold)
+            if judged.all() and (training.all() or not plan.needs_training_rows):
+                continue
+            side = f"fold {fold + 1}" if plan.split.kind == "folds" else "the test rows"
+            cause = (
+                f"the split cannot work: {judged[1]:,} positive and {judged[0]:,} other rows are in {side}, "
+                f"and {training[1]:,} positive and {training[0]:,} other rows are left to train on"
+            )
+            remedy = "Add rows of the missing class, or change `split` so that both sides get some."
+            raise input_error(plan.at("split"), cause, remedy)
 
 
-def refuse_unworkable(counts: Ints, spec: Spec) -> None:
-    """Each side needs both classes: the training side only if something is fitted or tuned on it."""
-    remedy = "Add rows of the missing class, or change `split` so that both sides get some."
-    for number, judged in enumerate(counts[1:], start=1):
-        training = counts.sum(axis=0) - judged
-        if judged.all() and (training.all() or (spec.finished and not spec.tunes)):
-            continue
-        side = f"fold {number}" if len(counts) > 2 else "the test rows"
-        cause = (
-            f"the split cannot work: {judged[1]:,} positive and {judged[0]:,} other rows are in {side}, "
-            f"and {training[1]:,} positive and {training[0]:,} other rows are left to train on"
-        )
-        raise unusable(spec.at("split"), cause, remedy)
+def tuning_folds(keys: SplitKeys, seed: int) -> list[Fold]:
+    """Folds of the training rows, under the same rule as the split itself."""
+    number = _number_of_tuning_folds(int(np.count_nonzero(keys.positive)))
+    if keys.time is None:
+        block = (keys.positions(seed) * number).astype(np.int8)
+        masks = [(block != held, block == held) for held in range(number)]
+    else:
+        # Each fold is fitted on all that came before it, so the earliest block is never held out.
+        block = (keys.positions(seed) * (number + 1)).astype(np.int8)
+        masks = [(block < held, block == held) for held in range(1, number + 1)]
+    folds = [Fold(np.flatnonzero(fit_on), np.flatnonzero(held_out)) for fit_on, held_out in masks]
+    return [fold for fold in folds if len(fold.held_out) and has_both_classes(keys.positive[fold.fit_on])]
 
 
-def tuning_folds(keys: Keys, seed: int) -> list[tuple[Ints, Ints]]:
-    """Pairs of rows to fit on and rows to score, under the same rule as the split itself."""
-    positives = np.count_nonzero(keys.positive)
-    # With thousands of positives, a model fitted on fewer of them is as good.
-    folds = 2 if positives >= 10_000 else 3 if positives >= 1000 else 5
-    timed = keys.time is not None
-    block = (keys.positions(seed) * (folds + timed)).astype(np.int8)
-    pairs = [
-        (np.flatnonzero(block < number if timed else block != number), np.flatnonzero(block == number))
-        for number in range(timed, folds + timed)
-    ]
-    return [(fit, held) for fit, held in pairs if len(held) and 0 < keys.positive[fit].sum() < len(fit)]
+def _number_of_tuning_folds(positives: int) -> int:
+    """With thousands of positives, a model fitted on fewer of them is as good."""
+    if positives >= 10_000:
+        return 2
+    return 3 if positives >= 1000 else 5
 
 
-def describe(spec: Spec, roles: Roles) -> str:
-    split = spec.holdout
-    if split is None:
-        return "every row"
-    together = f", keeping each {quoted(roles.group)} on one side" if roles.group else ""
-    if roles.side:
-        return f"the rows that {quoted(roles.side)} marks as test{together}"
-    if split.test:
-        return f"a separate test file{together}"
-    if split.folds:
-        return f"every row, in {split.folds} folds{together}"
-    if roles.time:
-        return f"the latest {split.test_size * 100:.6g}% by {quoted(roles.time)}{together}"
-    return f"a stratified {split.test_size * 100:.6g}%{together}"
+def has_both_classes(positive: Bools) -> bool:
+    return bool(positive.any() and not positive.all())
+
+
+def describe(split: SplitRule, roles: Roles) -> str:
+    """The judged rows, in words. `--base` compares these words, so they must not change."""
+    share = f"{split.test_size * 100:.6g}%"
+    rows = {
+        "none": "every row",
+        "random": f"a stratified {share}",
+        "time": f"the latest {share} by {quoted(roles.time)}",
+        "column": f"the rows that {quoted(roles.split_column)} marks as test",
+        "file": "a separate test file",
+        "folds": f"every row, in {split.folds} folds",
+    }[split.kind]
+    return f"{rows}, keeping each {quoted(roles.group)} on one side" if roles.group else rows

@@ -1,17 +1,22 @@
 """The fitted models' own decisions over two features, with judged rows to draw on top."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
-from imbgate.core.table import Column, Table, Text
+from imbgate.core.table import Column, Table, TextColumn
 from imbgate.core.wording import count, quoted
-from imbgate.dataset.scored import Output, Rows, Trial
-from imbgate.dataset.subsample import thin
-from imbgate.result.plot_data import Line, Plane, Surface
-from imbgate.spec.keys import Spec
+from imbgate.dataset.rows import Output, Rows, subsample
+from imbgate.dataset.scored import MethodScores, ScoredData
+from imbgate.dataset.splits import FIRST_FOLD, has_both_classes
+from imbgate.explain.distribution import to_log_odds
+from imbgate.result.plot_data import Boundary, Line, Surface
+from imbgate.spec.plan import Plan
 
 _NEGATIVES, _POSITIVES = 700, 300
-_GRID = (96, 72)
+_COLUMNS, _ROWS = 96, 72  # of the grid
 _EXTRA_LINES = 120
 # Where the other features are held, from a typical negative row (0) to a typical positive one (1).
 _HOLDS = {
@@ -23,86 +28,124 @@ _HOLDS = {
 }
 
 
-def build(trial: Trial, strength: dict[str, float], spec: Spec, noun: str) -> Plane | None:
-    features, predict = trial.roles.features, trial.predict
-    if predict is None or spec.plot == []:
+@dataclass(frozen=True)
+class _Section:
+    """The models over two features, with every other feature held at one value."""
+
+    names: tuple[str, str]
+    held: dict[str, Column]
+    predict: Callable[[Table], dict[str, Output]]
+    methods: dict[str, MethodScores]
+
+    def outputs(self, points: Line) -> dict[str, Output]:
+        repeated = np.zeros(len(points.x), dtype=np.intp)
+        columns = {name: column[repeated] for name, column in self.held.items()}
+        return self.predict(Table(columns | dict(zip(self.names, points, strict=True))))
+
+    def margins(self, grid: Line) -> dict[str, Floats]:
+        xs, ys = np.meshgrid(grid.x, grid.y)
+        outputs = self.outputs(Line(xs.ravel(), ys.ravel()))
+        return {
+            method: _margin(output, self.methods[method]).reshape(xs.shape)
+            for method, output in outputs.items()
+        }
+
+
+def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> Boundary | None:
+    data, predict = scored.data, scored.predict
+    if predict is None or plan.spec.plot == []:
         return None
-    first_fold = trial.methods[spec.gated].rows.map(lambda rows: rows.where(rows.folds == 0))
-    totals = first_fold.total(lambda rows: np.bincount(rows.positive, minlength=2))
-    sample, _ = thin(first_fold, (_NEGATIVES / totals[0], _POSITIVES / totals[1]), features)
-    names = trial.roles.plot or _telling(
-        sample.table, [name for name in strength if name not in trial.roles.dated]
+    features, (negatives, positives) = data.roles.features, data.fold_sizes.judged[FIRST_FOLD]
+    first_fold = scored.methods[plan.gated].rows.map(lambda rows: rows.where(rows.folds == FIRST_FOLD))
+    sample = subsample(first_fold, _NEGATIVES / negatives, _POSITIVES / positives, features).rows
+    chosen = data.roles.plot or _best_features(
+        sample.table, [name for name in strength if name not in data.date_columns]
     )
-    if len(names) < 2:
+    if len(chosen) < 2:
         return None
-    x, y = (sample.table.numbers(name) for name in names)
-    rows = sample.where(~np.isnan(x + y))
-    if not 0 < rows.positive.sum() < len(rows):
+    across, up = chosen
+    rows = sample.where(~np.isnan(sample.table.numbers(across)) & ~np.isnan(sample.table.numbers(up)))
+    if not has_both_classes(rows.positive):
         return None
-    points = Line(*(rows.table.numbers(name) for name in names))
+    points = Line(rows.table.numbers(across), rows.table.numbers(up))
     flagged = {method: output.flagged for method, output in predict(rows.table).items()}
     grid = Line(
-        *(
-            np.linspace(*_span(values, rows.positive), size)
-            for values, size in zip(points, _GRID, strict=True)
-        )
+        np.linspace(*_span(points.x, rows.positive), _COLUMNS),
+        np.linspace(*_span(points.y, rows.positive), _ROWS),
     )
 
-    def decide(at: Line, held: dict[str, Column]) -> dict[str, Output]:
-        columns = {name: column[np.zeros(len(at.x), dtype=np.intp)] for name, column in held.items()}
-        return predict(Table(columns | dict(zip(names, at, strict=True))))
+    def section_at(hold: float) -> _Section:
+        return _Section((across, up), _typical_row(rows, hold), predict, scored.methods)
 
-    def margins(lines: Line, held: dict[str, Column]) -> dict[str, Floats]:
-        xs, ys = np.meshgrid(*lines)
-        outputs = decide(Line(xs.ravel(), ys.ravel()), held)
-        return {
-            method: _margin(output, trial, method).reshape(xs.shape) for method, output in outputs.items()
-        }
-
-    def merit(hold: float) -> tuple[bool, int]:
-        """Whether the gated boundary is in view, then how many points the lines leave on their right side."""
-        held = _typical(rows, hold)
-        share = (margins(Line(grid.x[::8], grid.y[::8]), held)[spec.gated] >= 0).mean()
-        right = {
-            name: (output.flagged == flagged[name]).sum() for name, output in decide(points, held).items()
-        }
-        return 0.02 < share < 0.98, sum(right.values()) + len(right) * right[spec.gated]
-
-    hold = max(_HOLDS, key=merit) if len(features) > 2 else 0.0
-    surfaces = margins(grid, _typical(rows, hold))
     if len(features) == 2:
-        # The drawing is exact only on the grid, so grid lines go through the points that it leaves in doubt.
-        doubt = sum(_corners_against(grid, surfaces[method], points, flagged[method]) for method in flagged)
-        doubt = np.where(_inside(grid, points), doubt, 0)
-        extra = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), _EXTRA_LINES)]
-        grid = Line(*(np.union1d(lines, values[extra]) for lines, values in zip(grid, points, strict=True)))
-        surfaces = margins(grid, _typical(rows, hold))
+        hold = 0.0
+        grid = _through_doubtful_points(grid, section_at(hold).margins(grid), points, flagged)
+    else:
+        hold = max(
+            _HOLDS, key=lambda hold: _faithfulness(section_at(hold), grid, points, flagged, plan.gated)
+        )
+    surfaces = {
+        method: Surface(margin, flagged[method]) for method, margin in section_at(hold).margins(grid).items()
+    }
 
-    rare, others = np.bincount(~rows.positive)
-    some = f"{rare:,} of {count(totals[1], noun)} and {others:,} of {count(totals[0], 'other row')}"
-    caption = ["Every judged row is drawn." if len(rows) == totals.sum() else f"The plot shows {some}."]
-    if len(trial.methods[spec.gated].thresholds) > 1:
+    caption = [_rows_shown(rows, positives, negatives, scored.noun)]
+    if plan.split.kind == "folds":
         caption.append("The rows and the models are those of the first fold.")
     if not _inside(grid, points).all():
         caption.append("Outliers sit on the edge.")
     if len(features) > 2:
         caption.append(
-            f"This is a slice through the model over {quoted(names[0])} and {quoted(names[1])}, with "
-            f"{count(len(features) - 2, 'more feature')} held {_HOLDS[hold].format(noun=noun)}. Each mark "
-            "shows what the model did with the whole row, so it can lie on the other side of the line."
+            f"This is a slice through the model over {quoted(across)} and {quoted(up)}, with "
+            f"{count(len(features) - 2, 'more feature')} held {_HOLDS[hold].format(noun=scored.noun)}. "
+            "Each mark shows what the model did with the whole row, "
+            "so it can lie on the other side of the line."
         )
-    drawn = {method: Surface(surfaces[method], flagged[method]) for method in surfaces}
-    return Plane((names[0], names[1]), grid, points, rows.positive, drawn, " ".join(caption))
+    return Boundary((across, up), grid, points, rows.positive, surfaces, " ".join(caption))
 
 
-def _telling(table: Table, strongest: list[str]) -> list[str]:
+def _rows_shown(rows: Rows, positives: int, negatives: int, noun: str) -> str:
+    if len(rows) == positives + negatives:
+        return "Every judged row is drawn."
+    shown = int(rows.positive.sum())
+    others = f"{len(rows) - shown:,} of {count(negatives, 'other row')}"
+    return f"The plot shows {shown:,} of {count(positives, noun)} and {others}."
+
+
+def _faithfulness(
+    section: _Section, grid: Line, points: Line, flagged: dict[str, Bools], gated: str
+) -> tuple[bool, int]:
+    """Whether the gated boundary is in view, then how many points the lines leave on their right side."""
+    flagged_share = (section.margins(Line(grid.x[::8], grid.y[::8]))[gated] >= 0).mean()
+    right = {
+        method: (output.flagged == flagged[method]).sum()
+        for method, output in section.outputs(points).items()
+    }
+    return 0.02 < flagged_share < 0.98, sum(right.values()) + len(right) * right[gated]
+
+
+def _through_doubtful_points(
+    grid: Line, margins: dict[str, Floats], points: Line, flagged: dict[str, Bools]
+) -> Line:
+    """The drawing is exact only on the grid, so more lines go through the points that it leaves in doubt."""
+    doubt = sum(_corners_against(grid, margins[method], points, flagged[method]) for method in flagged)
+    doubt = np.where(_inside(grid, points), doubt, 0)
+    extra = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), _EXTRA_LINES)]
+    return Line(np.union1d(grid.x, points.x[extra]), np.union1d(grid.y, points.y[extra]))
+
+
+def _best_features(table: Table, strongest_first: list[str]) -> list[str]:
     """The two strongest numeric features, preferring those that spread the points out."""
-    numeric = {name: table.numbers(name) for name in strongest if not table.is_text(name)}
-    repeats = {name: np.unique(x[~np.isnan(x)], return_counts=True)[1] for name, x in numeric.items()}
-    usable = [name for name, rows in repeats.items() if len(rows) > 1]
-    best = sorted(usable, key=lambda name: len(repeats[name]) < 10 or 2 * repeats[name].max() > len(table))[
-        :2
-    ]
+    spread_out, coarse = [], []
+    for name in strongest_first:
+        if table.is_text(name):
+            continue
+        values = table.numbers(name)
+        _, repeats = np.unique(values[~np.isnan(values)], return_counts=True)
+        if len(repeats) >= 10 and 2 * repeats.max() <= len(table):
+            spread_out.append(name)
+        elif len(repeats) > 1:
+            coarse.append(name)
+    best = (spread_out + coarse)[:2]
     return [name for name in table.columns if name in best]
 
 
@@ -116,56 +159,60 @@ def _span(values: Floats, positive: Bools) -> tuple[float, float]:
     low, high = values[values >= low - room].min(), values[values <= high + room].max()
     pad = (high - low) / 25 or max(abs(low), 1) / 2
     # A model may take the logarithm of an amount, so one that is never negative stays so.
-    return low if 0 <= low <= pad else low - pad, high + pad
+    start = low if 0 <= low <= pad else low - pad
+    return start, high + pad
 
 
-def _typical(rows: Rows, hold: float) -> dict[str, Column]:
+def _typical_row(rows: Rows, hold: float) -> dict[str, Column]:
     """One row of values at which to hold the features. A category is its class's commonest."""
     held: dict[str, Column] = {}
     for name in rows.table.columns:
         column = rows.table[name]
-        if isinstance(column, Text):
-            commonest = np.bincount(column.codes[rows.positive == (hold >= 0.5)]).argmax()
-            held[name] = Text(np.array([commonest]), column.levels)
-        elif (known := ~np.isnan(column)).any():
-            sides = (
-                column[known & side] if (known & side).any() else column[known]
-                for side in (~rows.positive, rows.positive)
+        if isinstance(column, TextColumn):
+            nearer_class = rows.positive if hold >= 0.5 else ~rows.positive
+            held[name] = TextColumn(
+                np.array([np.bincount(column.codes[nearer_class]).argmax()]), column.levels
             )
-            other, rare = (np.sort(values)[len(values) // 2] for values in sides)
-            # The nearest value that occurs, so that a count or a code stays one.
-            held[name] = column[[np.nanargmin(np.abs(column - (other + hold * (rare - other))))]]
-        else:
+        elif np.isnan(column).all():
             held[name] = column[:1]
+        else:
+            negative, positive = _middle_value(column, ~rows.positive), _middle_value(column, rows.positive)
+            wanted = negative + hold * (positive - negative)
+            # The nearest value that occurs, so that a count or a code stays one.
+            held[name] = column[[np.nanargmin(np.abs(column - wanted))]]
     return held
 
 
-def _margin(output: Output, trial: Trial, method: str) -> Floats:
+def _middle_value(column: Floats, rows: Bools) -> float:
+    """Of these rows or, if they are all blank, of all."""
+    known = ~np.isnan(column)
+    values = column[known & rows] if (known & rows).any() else column[known]
+    return float(np.sort(values)[len(values) // 2])
+
+
+def _margin(output: Output, method: MethodScores) -> Floats:
     """How far each score is past the threshold. Its sign is always the model's own decision."""
-    scored = trial.methods[method]
-    scores, threshold = output.scores, scored.thresholds[0]
-    if threshold is None:
-        return np.where(output.flagged, 1.0, -1.0)
-    if scored.scale == "probability":
+    sign = np.where(output.flagged, 1.0, -1.0)
+    if method.thresholds[FIRST_FOLD] is None:
+        return sign
+    scores, threshold = output.scores, np.array(method.thresholds[FIRST_FOLD])
+    if method.scale == "probability":
         # A linear model is flat in log odds, so the line between grid points is exact.
-        both = np.r_[scores, threshold].clip(1e-12, 1 - 1e-12)
-        odds = np.log(both / (1 - both))
-        scores, threshold = odds[:-1], odds[-1]
+        scores, threshold = to_log_odds(scores, 1e-12), to_log_odds(threshold, 1e-12)
     # Trees jump, and their scores often equal the threshold. Neither may pull the line onto a grid point.
     distance = np.abs(scores - threshold)
-    return np.where(distance < 1e-9, 1, distance.clip(max=4)) * np.where(output.flagged, 1, -1)
+    return np.asarray(sign * np.where(distance < 1e-9, 1, distance.clip(max=4)))
 
 
 def _inside(grid: Line, points: Line) -> Bools:
-    (x, y), (xs, ys) = points, grid
-    return np.asarray((xs[0] <= x) & (x <= xs[-1]) & (ys[0] <= y) & (y <= ys[-1]))
+    within_x = (grid.x[0] <= points.x) & (points.x <= grid.x[-1])
+    within_y = (grid.y[0] <= points.y) & (points.y <= grid.y[-1])
+    return np.asarray(within_x & within_y)
 
 
 def _corners_against(grid: Line, margin: Floats, points: Line, flagged: Bools) -> Ints:
     """How many corners of each point's grid cell have the other decision than the point."""
-    column, row = (
-        np.searchsorted(lines, values).clip(1, len(lines) - 1)
-        for lines, values in zip(grid, points, strict=True)
-    )
+    column = np.searchsorted(grid.x, points.x).clip(1, len(grid.x) - 1)
+    row = np.searchsorted(grid.y, points.y).clip(1, len(grid.y) - 1)
     corners = np.array([margin[row - down, column - left] >= 0 for down in (0, 1) for left in (0, 1)])
     return np.asarray((corners != flagged).sum(axis=0))

@@ -5,15 +5,15 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from imbgate.core.wording import fold, tidy
+from imbgate.core.names import normalise, tidy
 
 BLANK_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
 BLANK_NUMBERS = BLANK_LABELS | {"none"}  # as a label, "None" is a class
 
-
+_OTHER_MARK = {".": ",", ",": "."}
 _PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_DRESSED = re.compile(
+_FORMATTED = re.compile(
     r"(?P<sign>[+-]?)(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<digits>[+-]?[0-9.,][0-9.,' eE+-]*?) ?(?P<unit>[$€£¥₹%]?)"
 )
 _GROUPED = re.compile(
@@ -24,37 +24,45 @@ _GROUPED = re.compile(
 class Number(NamedTuple):
     value: float | None  # None if it depends on a decimal mark that is not known
     mark: str | None  # the decimal mark that the cell proves
-    plain: bool
+    plain: bool  # it is only digits and the decimal mark
 
 
 def parse_number(cell: str, decimal: str | None) -> Number | None:
     """Read "12,5", "1.234,5", "$1,200", "(3.50)" or "45%". None if the cell is no number."""
     if _PLAIN.fullmatch(cell):
-        mark = "." if "." in cell else "," if "," in cell else None
-        if not _AMBIGUOUS.fullmatch(cell):
-            return Number(float(cell.replace(",", ".")), mark, plain=True)
-        if mark == decimal:
-            return Number(float(cell.replace(",", ".")), None, plain=True)
-        return Number(float(cell.replace(mark or "", "")) if decimal else None, None, plain=False)
+        return _plain_number(cell, decimal)
     if cell.lstrip("+-").lower() in ("inf", "infinity"):
         return Number(float(cell), None, plain=True)
 
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
-    dressed = _DRESSED.fullmatch(f"-{cell[1:-1]}" if cell[:1] + cell[-1:] == "()" else cell)
-    if not dressed:
+    if cell.startswith("(") and cell.endswith(")"):  # as accountants write a loss
+        cell = f"-{cell[1:-1]}"
+    formatted = _FORMATTED.fullmatch(cell)
+    if not formatted:
         return None
-    digits, mark = dressed["sign"] + dressed["digits"], None
+    digits, mark = formatted["sign"] + formatted["digits"], None
     if not _PLAIN.fullmatch(digits):
         if not (grouped := _GROUPED.fullmatch(digits)):
             return None
-        mark = grouped["mark"] or {".": ",", ",": "."}.get(grouped["gap"])
+        mark = grouped["mark"] or _OTHER_MARK.get(grouped["gap"])
         digits = digits.replace(grouped["gap"], "")
-    number = parse_number(digits, decimal)
-    assert number
+    number = _plain_number(digits, decimal)
     value = number.value
-    if value is not None and dressed["unit"] == "%":
+    if value is not None and formatted["unit"] == "%":
         value = float(f"{value / 100:.15g}")  # so that 12.3% is the float 0.123
     return Number(value, mark or number.mark, plain=False)
+
+
+def _plain_number(cell: str, decimal: str | None) -> Number:
+    mark = next((mark for mark in ".," if mark in cell), None)
+    value = float(cell.replace(",", "."))
+    if mark is None or not _AMBIGUOUS.fullmatch(cell):
+        return Number(value, mark, plain=True)
+    if mark == decimal:
+        return Number(value, None, plain=True)
+    if decimal is None:
+        return Number(None, None, plain=False)
+    return Number(float(cell.replace(mark, "")), None, plain=False)  # the mark separates thousands
 
 
 def is_blank(cell: str) -> bool:
@@ -67,4 +75,4 @@ def is_number(cell: str) -> bool:
 
 def blank_labels(positive: Iterable[str] | None) -> frozenset[str]:
     """A spelling of a blank is a class if the spec names it as the positive one."""
-    return BLANK_LABELS - set(map(fold, positive or ())) | {""}
+    return BLANK_LABELS - set(map(normalise, positive or ())) | {""}

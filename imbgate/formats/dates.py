@@ -14,8 +14,8 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH = {name[:size]: str(number) for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _NOISE = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _CLOCK = re.compile(
-    r"(?:[t ,:]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?|t(\d\d)(\d\d)(\d\d))"
-    r" ?([ap]m)? ?(?:z|utc|gmt)? ?(?:([+-])(\d\d):?(\d\d)?)?$"
+    r"(?:[t ,:]+(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)|t(?P<digits>\d{6}))"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?$"
 )
 _CENTURY_TURN = 50  # a two-digit year from here up is in the 1900s
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -23,48 +23,51 @@ _EPOCH = date(1970, 1, 1).toordinal()
 
 def seconds(cell: str, order: str) -> float | None:
     """Since 1970 in UTC, or None if the cell is no date in this order."""
-    text, time = cell.strip().lower(), 0.0
+    text = cell.strip().lower()
+    time: float | None = 0.0
     if clock := _CLOCK.search(text):
-        hour, minute, second = (float(clock[at] or clock[at + 3] or 0) for at in (1, 2, 3))
-        if hour > 24 or minute > 59 or second >= 61:
-            return None
-        if clock[7]:
-            hour = hour % 12 + 12 * (clock[7] == "pm")
-        ahead = (60 * int(clock[9] or 0) + int(clock[10] or 0)) * (-1 if clock[8] == "-" else 1)
-        text, time = text[: clock.start()], 60 * (60 * hour + minute - ahead) + second
+        text, time = text[: clock.start()], _seconds_from_midnight(clock)
     day = _day(text, order) if len(text) < 40 else None
-    return None if day is None else 86_400 * day + time
+    if day is None or time is None:
+        return None
+    return 86_400 * day + time
+
+
+def _seconds_from_midnight(clock: re.Match[str]) -> float | None:
+    """In UTC, so it can be negative or over a day."""
+    fields = clock["clock"].split(":") if clock["clock"] else re.findall("..", clock["digits"])
+    hour, minute, second = map(float, [*fields, "0"][:3])
+    if hour > 24 or minute > 59 or second >= 61:
+        return None
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
+    minutes_ahead = 60 * int(clock["hours"] or 0) + int(clock["minutes"] or 0)
+    if clock["sign"] == "-":
+        minutes_ahead = -minutes_ahead
+    return 60 * (60 * hour + minute - minutes_ahead) + second
 
 
 def zone(cell: str) -> str | None:
     """The offset from UTC that a time states, as in "UTC+09:00"."""
     text = cell.strip().lower()
-    if (clock := _CLOCK.search(text)) and clock[8]:
-        return f"UTC{clock[8]}{clock[9]}:{clock[10] or '00'}"
+    clock = _CLOCK.search(text)
+    if clock and clock["sign"]:
+        return f"UTC{clock['sign']}{clock['hours']}:{clock['minutes'] or '00'}"
     return "UTC" if clock and text.endswith(("z", "utc", "gmt")) else None
 
 
 @lru_cache(2**16)
 def _day(text: str, order: str) -> int | None:
+    """Since 1970."""
     text = _NOISE.sub("", text)
     if not re.fullmatch(r"[a-z0-9 ,./-]+", text):
         return None
-    parts, fields = re.findall(r"\d+|[a-z]+", text), ORDERS[order]
+    parts = re.findall(r"\d+|[a-z]+", text)
     if len(parts) == 1 and len(parts[0]) in (7, 8):
-        digits = parts[0].zfill(8)
-        year_first = digits[:2] in ("19", "20") and digits[4:6] <= "12"
-        parts = [digits[:4], digits[4:6], digits[6:]] if year_first else [digits[:2], digits[2:4], digits[4:]]
-    named = [index for index, part in enumerate(parts) if part in _MONTH]
-    if len(parts) == 2:  # a month, whose year must be unmistakable
-        fields = "ym" if len(parts[0]) == 4 and parts[0].isdigit() else "my"
-        if not named and max(map(len, parts)) < 4:
-            return None
-    elif len(parts) != 3:
+        parts = _split_digits(parts[0].zfill(8))
+    fields = _field_order(parts, order)
+    if fields is None:
         return None
-    elif len(parts[0]) == 4 and parts[0].isdigit():
-        fields = "ymd"
-    elif named:
-        fields = "mdy" if named == [0] else "ymd" if order == "year_first" and len(parts[2]) < 4 else "dmy"
     found = dict(zip(fields, parts, strict=True))
     try:
         year = int(found["y"])
@@ -72,11 +75,36 @@ def _day(text: str, order: str) -> int | None:
             year += 1900 if year >= _CENTURY_TURN else 2000
         elif not 1800 <= year <= 2200:
             return None
-        return (
-            date(year, int(_MONTH.get(found["m"], found["m"])), int(found.get("d", 1))).toordinal() - _EPOCH
-        )
+        month = int(_MONTH.get(found["m"], found["m"]))
+        return date(year, month, int(found.get("d", 1))).toordinal() - _EPOCH
     except ValueError:
         return None
+
+
+def _split_digits(digits: str) -> list[str]:
+    """20240131 or 31012024."""
+    if digits[:2] in ("19", "20") and digits[4:6] <= "12":
+        return [digits[:4], digits[4:6], digits[6:]]
+    return [digits[:2], digits[2:4], digits[4:]]
+
+
+def _field_order(parts: list[str], order: str) -> str | None:
+    """As in "dmy". What the parts show for themselves comes before the column's order."""
+    if len(parts) not in (2, 3):
+        return None
+    starts_with_year = len(parts[0]) == 4 and parts[0].isdigit()
+    month_names = [index for index, part in enumerate(parts) if part in _MONTH]
+    if len(parts) == 2:  # a month, whose year must be unmistakable
+        if not month_names and max(map(len, parts)) < 4:
+            return None
+        return "ym" if starts_with_year else "my"
+    if starts_with_year:
+        return "ymd"
+    if not month_names:
+        return ORDERS[order]
+    if month_names == [0]:
+        return "mdy"
+    return "ymd" if order == "year_first" and len(parts[2]) < 4 else "dmy"
 
 
 def is_date(cell: str) -> bool:
@@ -90,7 +118,10 @@ def possible_orders(cells: Iterable[str]) -> list[str]:
         readings = {order: time for order in orders if (time := seconds(cell, order)) is not None}
         if re.search("[A-Za-z]{3}", cell.partition(":")[0]) and "day_first" in readings:
             readings.pop("year_first", None)  # 04-Nov-22 is a standard, with the day first
-        orders, differ = list(readings) or orders, differ or len(set(readings.values())) > 1
+        if readings:
+            orders = list(readings)
+        if len(set(readings.values())) > 1:
+            differ = True
         if len(orders) == 1:
             break
     return orders if differ else orders[:1]

@@ -1,10 +1,10 @@
 """Rows of text cells, from a text file or a sheet, as a part.
 
-DuckDB reads a regular UTF-8 file in place. Anything else is first written out as one.
+DuckDB reads a regular text file in place. A sheet, and a file that DuckDB refuses for its mixed line
+ends or ragged empty cells, is first written out as a regular one.
 """
 
 import csv
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,12 +12,14 @@ from pathlib import Path
 
 from arro3.core import RecordBatch
 
-from imbgate.core.errors import unusable
-from imbgate.core.wording import count, tidy
-from imbgate.formats import header as layout
-from imbgate.formats import sql
-from imbgate.formats.header import Record
-from imbgate.formats.part import File, Part
+from imbgate.core.errors import input_error
+from imbgate.core.names import tidy
+from imbgate.core.wording import count
+from imbgate.formats import header, sql
+from imbgate.formats.content import Content
+from imbgate.formats.header import Line
+from imbgate.formats.part import Part
+from imbgate.formats.workspace import Rejected
 
 MAX_LINE = 2**20
 
@@ -25,82 +27,81 @@ _HEADER_CELLS = 6  # enough to tell a repeated header from a row
 
 
 class Grid(Part):
-    def __init__(self, file: File, head: list[Record], records: Callable[[], Iterator[Record]]) -> None:
-        self._records, self._layout = records, layout.find(file, head)
-        self._in_place = False
-        super().__init__(file, self._layout.names, "", decimal=None, notes=self._layout.notes)
-        self.start, self.width = self._layout.start, len(self._layout.names)
-        self.repeats_header = self._header_test()
+    assumed_decimal: str | None = None
+    is_all_text = True
 
-    def read_in_place(self, delimiter: str, compression: str) -> None:
+    def __init__(self, content: Content, head: list[Line], every_line: Callable[[], Iterator[Line]]) -> None:
+        layout = header.find_layout(content.file, head)
+        super().__init__(content, layout.names, relation="", types=[])
+        self.notes, self.start, self.width = layout.notes, layout.start, len(layout.names)
+        self._header, self._every_line, self._in_place = layout.header, every_line, False
+        self.repeats_header = self._header_condition()
+
+    def read_in_place(self, delimiter: str) -> None:
         self.relation = self._read_csv(
-            self.file.path, f"delim={sql.literal(delimiter)}, skip={self.start}, compression='{compression}'"
+            self.content.path, f"delim={sql.literal(delimiter)}, skip={self.start}"
         )
         self._in_place = True
 
-    def select(self, columns: str, clauses: str = "", utc: bool = False) -> Iterator[RecordBatch]:
-        done = 0
+    def select(self, columns: list[str], clauses: str = "") -> Iterator[RecordBatch]:
+        given = 0
         if self._in_place:
-            with suppress(sql.Rejected):
-                for batch in sql.stream(self.query(columns, clauses), utc):
-                    done += batch.num_rows
+            with suppress(Rejected):
+                for batch in self._stream(columns, clauses):
+                    given += batch.num_rows
                     yield batch
-                if done:
+                if given:  # no rows at all is DuckDB's other way to fail
                     return
-            # Rewriting either mends the file, as with mixed line ends, or names the line at fault.
-            # No rows at all is DuckDB's other way to fail.
             self._in_place, self.relation = False, ""
-        self.relation = self.relation or self._rewrite()
-        for batch in super().select(columns, clauses, utc):
-            if done < batch.num_rows:
-                yield batch.slice(done) if done else batch
-            done = max(done - batch.num_rows, 0)
+        if not self.relation:
+            self.relation = self._rewrite()  # which either mends the file, or names the line at fault
+        yield from _skipping(given, super().select(columns, clauses))
 
-    def _header_test(self) -> str:
-        header = [tidy(name) for name in self._layout.header or ()]
-        named = sorted(
-            (index for index, name in enumerate(header) if name), key=lambda index: -len(header[index])
-        )
-        if not named or len(header) != self.width:
+    def locate(self, row: int) -> str:
+        place = super().locate(row)
+        line = next(islice(self._rows(), row, None), None)
+        return f"{place} (line {line.number})" if line else place
+
+    def _header_condition(self) -> str:
+        names = [tidy(name) for name in self._header or ()]
+        named = [index for index, name in enumerate(names) if name]
+        if not named or len(names) != self.width:
             return "false"
+        named.sort(key=lambda index: -len(names[index]))
         padding = sql.literal(' "\ufeff')
         same = " AND ".join(
-            f"lower(trim(c{index}, {padding})) = lower({sql.literal(header[index])})"
+            f"lower(trim(c{index}, {padding})) = lower({sql.literal(names[index])})"
             for index in named[:_HEADER_CELLS]
         )
         # A label's cells are mostly shorter than its name, which spares nearly every row the comparison.
         first = next((index for index in self.find(str(self.file.label)) if index in named), named[0])
         return (
-            f"CASE WHEN strlen(c{first}) >= {len(header[first])} THEN coalesce({same}, false) ELSE false END"
+            f"CASE WHEN strlen(c{first}) >= {len(names[first])} THEN coalesce({same}, false) ELSE false END"
         )
 
-    def locate(self, row: int) -> str:
-        record = next(islice(self._rows(), row, None), None)
-        return super().locate(row) + (f" (line {record.line})" if record else "")
-
-    def _rows(self) -> Iterator[Record]:
-        width, header = self.width, self._layout.header
-        for record in islice(self._records(), self.start, None):
-            line, cells = record
+    def _rows(self) -> Iterator[Line]:
+        """The lines below the header, each as wide as the table."""
+        width = self.width
+        for line in islice(self._every_line(), self.start, None):
+            number, cells = line
             if len(cells) == width:
-                yield record
-            elif len(cells) > width and not layout.filled(cells[width:]):
-                yield Record(line, cells[:width])
-            elif layout.filled(cells) and cells != header:
-                if not self.unnamed.issuperset(range(len(cells), width)) or len(cells) > width:
-                    cause = f"this row has {count(len(cells), 'cell')}, but the table has {width:,}"
-                    remedy = (
-                        "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
-                    )
-                    raise unusable(f"{self.file.name}, line {line}", cause, remedy)
-                yield Record(line, cells + [""] * (width - len(cells)))
+                yield line
+            elif len(cells) > width and not header.count_filled(cells[width:]):
+                yield Line(number, cells[:width])
+            elif not header.count_filled(cells) or cells == self._header:
+                continue
+            elif len(cells) < width and self.unnamed.issuperset(range(len(cells), width)):
+                yield Line(number, cells + [""] * (width - len(cells)))
+            else:
+                cause = f"this row has {count(len(cells), 'cell')}, but the table has {width:,}"
+                remedy = "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
+                raise input_error(f"{self.file.name}, line {number}", cause, remedy)
 
     def _rewrite(self) -> str:
-        self._scratch = tempfile.TemporaryDirectory(prefix="imbgate-")
-        path = Path(self._scratch.name, "part.csv")
+        path = self.content.workspace.temporary_file()
         with path.open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
-            writer.writerows(record.cells for record in self._rows())
+            writer.writerows(line.cells for line in self._rows())
         # Left to itself, DuckDB takes the first line break for the line ending, even one inside quotes.
         return self._read_csv(path, r"delim=',', new_line='\n'")
 
@@ -109,6 +110,13 @@ class Grid(Part):
         columns = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(self.width))
         return (
             f"read_csv({sql.path_literal(path)}, auto_detect=false, header=false, columns={{{columns}}}, "
-            f"""{dialect}, quote='"', escape='"', strict_mode=true, hive_partitioning=false, """
-            f"max_line_size={MAX_LINE}, buffer_size={8 * MAX_LINE})"
+            f"""{dialect}, quote='"', escape='"', strict_mode=true, compression='none', """
+            f"hive_partitioning=false, max_line_size={MAX_LINE}, buffer_size={8 * MAX_LINE})"
         )
+
+
+def _skipping(rows: int, batches: Iterator[RecordBatch]) -> Iterator[RecordBatch]:
+    for batch in batches:
+        if rows < batch.num_rows:
+            yield batch.slice(rows) if rows else batch
+        rows = max(rows - batch.num_rows, 0)

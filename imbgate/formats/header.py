@@ -4,35 +4,39 @@ from collections import Counter
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from imbgate.core.errors import unusable
-from imbgate.core.wording import count, fold, tidy
+from imbgate.core.errors import input_error
+from imbgate.core.names import normalise, tidy
+from imbgate.core.wording import count
 from imbgate.formats.cells import is_blank, is_number
-from imbgate.formats.part import File, refuse_width
+from imbgate.formats.files import DataFile
+from imbgate.formats.part import refuse_width
 
 HEAD_ROWS = 200
 _WIDEST_LOOK = 50  # columns; enough to tell a header from data
 
 
-class Record(NamedTuple):
-    line: int
+class Line(NamedTuple):
+    """The cells of a line, or of several if a quoted cell has line breaks."""
+
+    number: int
     cells: list[str]
 
 
 class Layout(NamedTuple):
     names: list[str]
     header: list[str] | None  # as written
-    start: int  # the first record after the header
+    start: int  # the index of the first line below the header
     notes: list[str]
 
 
-def filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def find(file: File, head: list[Record]) -> Layout:
-    used = [index for index, record in enumerate(head) if filled(record.cells)]
+def find_layout(file: DataFile, head: list[Line]) -> Layout:
+    used = [index for index, line in enumerate(head) if count_filled(line.cells)]
     if not used:
-        raise unusable(file.name, "the file is empty", "Export it again.")
+        raise input_error(file.name, "the file is empty", "Export it again.")
     rows = [head[index].cells for index in used]
     # The later rows are data for sure, whatever stands above the table.
     body = rows[len(rows) // 2 :]
@@ -42,44 +46,48 @@ def find(file: File, head: list[Record]) -> Layout:
     setting = file.options.header
     if setting is None or isinstance(setting, bool):
         top, is_header = _top_row(rows, [row for row in body if len(row) == width], file.label)
-        is_header = is_header if setting is None else setting
+        if setting is not None:
+            is_header = setting
     else:
-        lines = [head[index].line for index in used]
+        lines = [head[index].number for index in used]
         if setting not in lines:
             cause = f"line {setting} is empty, or not among the first {HEAD_ROWS}"
-            raise unusable(file.name, cause, "Correct `dataset.header`.")
+            raise input_error(file.name, cause, "Correct `dataset.header`.")
         top, is_header = lines.index(setting), True
 
-    notes = [f"Skipped {count(top, 'line')} above the table in {file.name}."] * bool(top)
+    notes = []
+    if top:
+        notes.append(f"Skipped {count(top, 'line')} above the table in {file.name}.")
     if not is_header:
         notes.append(f"{file.name} has no header, so its columns are named by position.")
         return Layout([f"column {index + 1}" for index in range(width)], None, used[top], notes)
-    names = list(rows[top])
-    if sum(map(is_number, names[:_WIDEST_LOOK])) > 1:
-        notes.append(
-            f"Line {head[used[top]].line} of {file.name} was taken as the header, although it holds numbers."
-        )
+    line = head[used[top]]
+    if sum(map(is_number, line.cells[:_WIDEST_LOOK])) > 1:
+        notes.append(f"Line {line.number} of {file.name} was taken as the header, although it holds numbers.")
+    return Layout(_column_names(file, line, rows[top + 1 :], width), line.cells, used[top] + 1, notes)
+
+
+def _column_names(file: DataFile, header: Line, below: list[list[str]], width: int) -> list[str]:
+    names = list(header.cells)
     names[0] = names[0].removeprefix("# ") or names[0]
-    below = rows[top + 1 :]
-    if len(names) == width - 1 and all(len(row) == width for row in below[:1]):
+    if len(names) == width - 1 and (not below or len(below[0]) == width):
         # Either each row ends with a separator, or R wrote row names with no name above them.
         if any(row[-1].strip() for row in below):
-            _refuse_unless_row_names(file, below, head[used[top]].line)
+            _refuse_unless_row_names(file, below, header.number)
             names.insert(0, "")
         else:
             names.append("")
     while len(names) > width and not names[-1].strip():
         names.pop()
-    return Layout(names, rows[top], used[top] + 1, notes)
+    return names
 
 
-def _refuse_unless_row_names(file: File, rows: list[list[str]], line: int) -> None:
+def _refuse_unless_row_names(file: DataFile, rows: list[list[str]], line: int) -> None:
     first = [row[0] for row in rows]
-    if len(set(first)) < 0.9 * len(first) or any(
-        is_number(cell) and not tidy(cell).isdigit() for cell in first
-    ):
+    has_measurements = any(is_number(cell) and not tidy(cell).isdigit() for cell in first)
+    if len(set(first)) < 0.9 * len(first) or has_measurements:
         cause = f"the header has {len(rows[0]) - 1} names, but the rows have {len(rows[0])} cells"
-        raise unusable(
+        raise input_error(
             f"{file.name}, line {line}", cause, "Add the missing name, or set `dataset.delimiter`."
         )
 
@@ -89,7 +97,9 @@ def _top_row(rows: list[list[str]], body: list[list[str]], label: str | int) -> 
     table = _Body(body)
 
     def names_label(row: list[str]) -> bool:
-        return isinstance(label, str) and fold(label) in (fold(cell.removeprefix("# ")) for cell in row)
+        return isinstance(label, str) and normalise(label) in (
+            normalise(cell.removeprefix("# ")) for cell in row
+        )
 
     upper = range(len(rows) // 2 + 1)
     first = next((index for index, row in enumerate(rows) if table.resembles(row)), None)
@@ -126,7 +136,7 @@ class _Body:
 
     def is_spanned_by(self, row: list[str]) -> bool:
         comment = row[0].startswith("#") and len(row) != self.width
-        return 2 * filled(row[:_WIDEST_LOOK]) > self.in_use and not comment
+        return 2 * count_filled(row[:_WIDEST_LOOK]) > self.in_use and not comment
 
     def resembles(self, row: list[str]) -> bool:
         cells = [each for each in zip(row, self.columns, self.numeric, strict=False) if not is_blank(each[0])]

@@ -1,26 +1,8 @@
-"""The connection to DuckDB. Users' column names never reach it: columns go by their position."""
+"""Text as SQL. Columns go by their position, so users' names are never identifiers."""
 
 import glob
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import duckdb
-from arro3.core import RecordBatch, RecordBatchReader
-
-from imbgate.core.threads import cores
-
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-    "threads": cores(),
-}
-
-
-class Rejected(Exception):
-    """DuckDB could not read a file."""
 
 
 def literal(text: str) -> str:
@@ -32,25 +14,11 @@ def path_literal(path: Path) -> str:
     return literal(glob.escape(os.fsencode(path.absolute()).decode(errors="replace")))
 
 
-@contextmanager
-def _connection(utc: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
-    try:
-        with duckdb.connect(config=_SETTINGS) as connection:
-            connection.execute("SET enable_progress_bar = false" + "; SET TimeZone = 'UTC'" * utc)
-            yield connection
-    except Exception as error:
-        # Arrow passes on a failure in mid-stream as a bare exception.
-        if isinstance(error.__cause__, KeyboardInterrupt | SystemExit):
-            raise error.__cause__ from None
-        raise Rejected(str(error).partition("\n")[0]) from None
+def by_position(relation: str, columns: int) -> str:
+    """The relation, with its columns named c0, c1 and so on."""
+    return f"{relation} AS part({', '.join(f'c{index}' for index in range(columns))})"
 
 
-def stream(query: str, utc: bool = False) -> Iterator[RecordBatch]:
-    """The result in order, batch by batch, while DuckDB's threads read ahead."""
-    with _connection(utc) as connection:
-        yield from RecordBatchReader.from_arrow(connection.sql(query))
-
-
-def rows(query: str) -> list[tuple[object, ...]]:
-    with _connection() as connection:
-        return connection.execute(query).fetchall()
+def text_of(column: int) -> str:
+    """A column's cells as text, with "" for a blank."""
+    return f"coalesce(c{column}::VARCHAR, '')"

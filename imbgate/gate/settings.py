@@ -1,60 +1,96 @@
-"""How hard a gate is, so that a pull request cannot pass unnoticed by weakening it."""
+"""How hard a gate is, so that a pull request cannot pass unnoticed by weakening it.
+
+The settings follow from the spec's keys. Any change to a new key is reported until it is listed here.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from imbgate.core.wording import fold
-from imbgate.spec.keys import Spec
+from imbgate.core.names import normalise
+from imbgate.dataset import splits
+from imbgate.dataset.roles import Roles
+from imbgate.result.record import Setting
+from imbgate.spec.plan import Plan
+
+# They say what the model is, how the data is spelt, or how the run is shown. Another label is refused.
+_NOT_COMPARED = {
+    "label",
+    "positive",
+    "name",
+    "features",
+    "ignore",
+    "categorical",
+    "model",
+    "predictions",
+    "methods",
+    "threshold",
+    "plot",
+    "engine",
+}
+_HIGHER_IS_HARDER = (
+    "floors.",
+    "slices.",
+    "costs.",
+    "gate.baseline_margin",
+    "gate.accuracy_margin",
+    "gate.min_positives",
+    "gate.confidence",
+)
+_LOWER_IS_HARDER = ("ceilings.", "gate.max_drop.")
 
 
-def settings_of(spec: Spec, slices: dict[str, str | int], split: str) -> dict[str, Any]:
-    """All that decides how hard the gate is, flat, under the spec's own keys."""
-    gate = spec.gate
-    settings: dict[str, Any] = {f"{limit.kind}s.{limit.metric}": limit.value for limit in spec.limits}
-    settings |= {f"gate.max_drop.{metric}": value for metric, value in gate.max_drop.items()}
-    for name, written in slices.items():
-        settings |= {
-            f"slices.{fold(name)}.floors.{metric}": value
-            for metric, value in spec.slices[written].floors.items()
-        }
-    settings |= {
-        f"gate.{key}": value
-        for key, value in gate.model_dump(exclude={"method", "max_drop"}, exclude_none=True).items()
-    }
-    settings |= {
-        f"costs.{key}": value for key, value in (spec.costs.model_dump() if spec.costs else {}).items()
-    }
-    test = spec.holdout and spec.holdout.test
-    return settings | {
-        "gate.method": spec.gated,
-        "seed": spec.seed,
-        "split": split + (f" ({Path(test).name})" if test else ""),
-        "dataset": Path(spec.dataset.path).name,
-        "judged": _judged(spec),
-    }
+def settings_of(plan: Plan, roles: Roles) -> dict[str, Setting]:
+    """Flat, under the spec's own keys. Stored runs hold these, so their spellings must not change."""
+    keys = plan.spec.model_dump(exclude=_NOT_COMPARED, exclude_none=True)
+    keys["slices"] = {normalise(name): keys["slices"][written] for name, written in roles.slices.items()}
+    keys["gate"]["method"] = plan.gated
+    keys["dataset"] = Path(plan.spec.dataset.path).name
+    keys["split"] = splits.describe(plan.split, roles)
+    if plan.split.test_path:
+        keys["split"] += f" ({Path(plan.split.test_path).name})"
+    keys["judged"] = plan.model.noun
+    # The limits come first, as their changes matter most.
+    in_order = dict.fromkeys(("floors", "ceilings", "slices", "gate")) | keys
+    return dict(_flattened(in_order, prefix=""))
 
 
-def _judged(spec: Spec) -> str:
-    if spec.finished:
-        return "predictions" if spec.predictions else "a saved model"
-    return "a factory's model" if spec.model.factory else "a built-in model"
+def _flattened(keys: dict[str, Any], prefix: str) -> Iterator[tuple[str, Setting]]:
+    for key, value in keys.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif not isinstance(value, list):
+            yield f"{prefix}{key}", value
+        elif value:
+            yield f"{prefix}{key}", ", ".join(map(str, value))
 
 
-def weakened(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
-    for key, before in then.items():
-        after = now.get(key)
-        if after is None:
-            yield f"{key} was removed; it was {before}"
-        elif key == "gate.leakage":
-            yield from ["gate.leakage was turned off"] * (before and not after)
-        elif key == "seed" or isinstance(before, str) or isinstance(after, str):
-            yield from [f"{key} changed from {before} to {after}"] * (before != after)
-        elif key.startswith(("ceilings.", "gate.max_drop.")):
-            yield from [f"{key} was raised from {before:g} to {after:g}"] * (after > before)
-        elif after < before:
-            yield f"{key} was lowered from {before:g} to {after:g}"
-        elif (
-            key == "gate.min_positives" and after > before and any(name.startswith("slices.") for name in now)
-        ):
-            yield f"{key} was raised from {before:g} to {after:g}, so fewer slices may be judged"
+def weakened(then: dict[str, Setting], now: dict[str, Setting]) -> list[str]:
+    """A line for each change that may have made the gate easier."""
+    has_slice_floors = any(key.startswith("slices.") for key in now)
+    lines = [_weakening(key, before, now.get(key), has_slice_floors) for key, before in then.items()]
+    for key, after in now.items():
+        # A limit that is added only makes the gate harder.
+        if then and key not in then and not key.startswith(_HIGHER_IS_HARDER + _LOWER_IS_HARDER):
+            lines.append(f"{key} was set to {after}")
+    return [line for line in lines if line]
+
+
+def _weakening(key: str, before: Setting, after: Setting | None, has_slice_floors: bool) -> str | None:
+    if after is None:
+        return f"{key} was removed; it was {before}"
+    if after == before:
+        return None
+    if key == "gate.leakage":
+        return None if after else "gate.leakage was turned off"
+    has_direction = key.startswith(_HIGHER_IS_HARDER + _LOWER_IS_HARDER)
+    if isinstance(before, str) or isinstance(after, str) or not has_direction:
+        return f"{key} changed from {before} to {after}"
+    if after < before:
+        return (
+            f"{key} was lowered from {before:g} to {after:g}" if key.startswith(_HIGHER_IS_HARDER) else None
+        )
+    raised = f"{key} was raised from {before:g} to {after:g}"
+    if key == "gate.min_positives" and has_slice_floors:
+        return f"{raised}, so fewer slices may be judged"
+    return raised if key.startswith(_LOWER_IS_HARDER) else None

@@ -1,1 +1,1 @@
-"""GitHub Actions: what `imbgate run` adds to a job, and the steps of the composite action."""
+"""GitHub Actions: what `imbgate run` adds to a job, and the base run and the comment of the action."""

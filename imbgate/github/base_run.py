@@ -41,29 +41,11 @@ def run(spec: Path, event: dict[str, Any], scratch: Path) -> Path:
     try:
         if not in_base(spec).is_file():
             raise Absent("the base branch has no such spec yet")
-        # A package installed from the pull request's checkout must not stand in for the base's own.
-        packages = {
-            path.parent
-            for path in map(Path, _git(checkout, "ls-files", "-z", "*/__init__.py").split("\0"))
-            if path.name
-        }
-        parents = sorted(
-            {checkout / package.parent for package in packages if package.parent not in packages}
-        )
-        paths = [*(in_base(Path(entry)) for entry in sys.path if entry), checkout, checkout / "src", *parents]
-        own = dict.fromkeys(str(path) for path in paths if path.is_relative_to(checkout) and path.is_dir())
+        on_path = [in_base(Path(entry)) for entry in sys.path if entry]
+        import_path = _import_path(checkout, on_path)
         quiet = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
-        command = [
-            sys.executable,
-            "-P",
-            "-c",
-            _LAUNCH,
-            os.pathsep.join(own),
-            "run",
-            str(in_base(spec)),
-            "--out",
-            str(out),
-        ]
+        arguments = ["run", str(in_base(spec)), "--out", str(out)]
+        command = [sys.executable, "-P", "-c", _LAUNCH, import_path, *arguments]
         folder = in_base(Path.cwd())
         done = subprocess.run(
             command,
@@ -84,6 +66,18 @@ def run(spec: Path, event: dict[str, Any], scratch: Path) -> Path:
             capture_output=True,
             check=False,
         )
+
+
+def _import_path(checkout: Path, on_path: list[Path]) -> str:
+    """A package installed from the pull request's checkout must not stand in for the base's own."""
+    init_files = _git(checkout, "ls-files", "-z", "*/__init__.py").split("\0")
+    packages = {Path(name).parent for name in init_files if name}
+    package_roots = sorted(
+        {checkout / package.parent for package in packages if package.parent not in packages}
+    )
+    folders = [*on_path, checkout, checkout / "src", *package_roots]
+    own = (str(folder) for folder in folders if folder.is_relative_to(checkout) and folder.is_dir())
+    return os.pathsep.join(dict.fromkeys(own))
 
 
 def _base_commit(root: Path, event: dict[str, Any]) -> str:

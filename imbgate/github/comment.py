@@ -73,9 +73,8 @@ def _find(api: Api, path: str, marker: str) -> int | None:
     for page in count(1):
         comments, more = api.call("GET", f"{path}?per_page=100&page={page}")
         for comment in comments:
-            if (comment.get("user") or {}).get("login") == login and (comment.get("body") or "").startswith(
-                marker
-            ):
+            author = (comment.get("user") or {}).get("login")
+            if author == login and (comment.get("body") or "").startswith(marker):
                 return int(comment["id"])
         if not more:
             break

@@ -14,7 +14,7 @@ from imbgate.core.errors import Place, Problem
 from imbgate.core.wording import printable
 
 if TYPE_CHECKING:
-    from imbgate.result.record import Result
+    from imbgate.result.record import Record
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more for one step
 _SUMMARY_CHARACTERS = 200_000  # it drops a summary of over 1 MiB
@@ -42,12 +42,13 @@ def commands_stopped() -> Iterator[None]:
         console.echo(f"\n::{token}::")
 
 
-def report_result(result: Result, spec: Path) -> None:
+def report_result(result: Record, spec: Path) -> None:
     if not _active():
         return
     from imbgate.report import markdown
 
-    for check in [check for check in result.checks if check.passed is False][:_MOST_ANNOTATIONS]:
+    failed = [check for check in result.checks if check.failed]
+    for check in failed[:_MOST_ANNOTATIONS]:
         annotate("error", check.message, f"imbgate {check.id}", Place(str(spec), check.line or 1))
     _summarise(markdown.render(result))
 
@@ -58,13 +59,9 @@ def report_problems(problems: Sequence[Problem]) -> None:
     from imbgate.report import markdown
 
     for problem in problems[:_MOST_ANNOTATIONS]:
-        annotate(
-            "error", str(problem), "imbgate", problem.place if isinstance(problem.place, Place) else None
-        )
-    _summarise(
-        "## ⚠️ The gate could not run\n\n"
-        + "".join(f"- {markdown.text(str(problem))}\n" for problem in problems)
-    )
+        annotate("error", str(problem), place=problem.place if isinstance(problem.place, Place) else None)
+    lines = "".join(f"- {markdown.text(str(problem))}\n" for problem in problems)
+    _summarise(f"## ⚠️ The gate could not run\n\n{lines}")
 
 
 def annotate(level: str, message: str, title: str = "imbgate", place: Place | None = None) -> None:

@@ -1,11 +1,11 @@
 """Imputing, scaling and encoding, learnt from training rows alone."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from imbgate.core.arrays import Floats, Ints
-from imbgate.core.table import Table, Text
+from imbgate.core.table import Table, TextColumn
 from imbgate.core.threads import cores, in_threads
 
 MAX_CATEGORIES = 100
@@ -28,19 +28,19 @@ class Preprocessor:
 
     def __init__(self, training: Table, style: Style) -> None:
         self.numeric = [name for name in training.columns if not training.is_text(name)]
-        moments = np.array([_moments(training.numbers(name)) for name in self.numeric]).reshape(-1, 3)
-        self.mean, self.spread = moments[:, :1], moments[:, 1:2]
-        self.marked = np.flatnonzero(moments[:, 2])
+        moments = [_moments(training.numbers(name)) for name in self.numeric]
+        self.mean = np.array([each.mean for each in moments]).reshape(-1, 1)
+        self.spread = np.array([each.spread for each in moments]).reshape(-1, 1)
+        self.with_blanks = np.flatnonzero([each.has_blanks for each in moments])
         self.codes = {
             name: _ranks(training.text(name)) for name in training.columns if training.is_text(name)
         }
-        self.dense_width = len(self.numeric) + len(self.marked)
-        self.offsets = np.cumsum(
-            [0, *(min(int(ranks.max()) + 1, MAX_CATEGORIES + 1) for ranks in self.codes.values())]
-        )
+        self.dense_width = len(self.numeric) + len(self.with_blanks)
+        categories = [min(int(ranks.max()) + 1, MAX_CATEGORIES + 1) for ranks in self.codes.values()]
+        self.offsets = np.cumsum([0, *categories])  # where each text column's one-hot columns start
         self.width = self.dense_width + int(len(self.codes) if style == "codes" else self.offsets[-1])
-        roomy = len(training) * self.width <= _DENSE_CELLS or self.width <= 2 * len(training.columns)
-        self.style = "one_hot" if style == "sparse" and roomy else style
+        fits_dense = len(training) * self.width <= _DENSE_CELLS or self.width <= 2 * len(training.columns)
+        self.style = "one_hot" if style == "sparse" and fits_dense else style
 
     def __call__(self, table: Table) -> Any:
         rows = len(table)
@@ -54,18 +54,18 @@ class Preprocessor:
         elif self.style == "one_hot":
             np.put_along_axis(matrix, codes + self.offsets[:-1] + self.dense_width, 1, axis=1)
         else:
-            from scipy import sparse
-
-            entries = (
-                np.ones(codes.size),
-                (codes + self.offsets[:-1]).ravel(),
-                np.arange(0, codes.size + 1, len(self.codes)),
-            )
-            return sparse.hstack(
-                [sparse.csr_matrix(matrix), sparse.csr_matrix(entries, (rows, self.offsets[-1]))],
-                format="csr",
-            )
+            return self._with_sparse_categories(matrix, codes)
         return matrix
+
+    def _with_sparse_categories(self, numbers: Floats, codes: Ints) -> Any:
+        from scipy import sparse
+
+        columns = (codes + self.offsets[:-1]).ravel()
+        row_starts = np.arange(0, codes.size + 1, len(self.codes))
+        one_hot = sparse.csr_matrix(
+            (np.ones(codes.size), columns, row_starts), (len(codes), self.offsets[-1])
+        )
+        return sparse.hstack([sparse.csr_matrix(numbers), one_hot], format="csr")
 
     def _fill_numbers(self, table: Table, matrix: Floats) -> None:
         if not self.numeric:
@@ -82,32 +82,37 @@ class Preprocessor:
             block /= self.spread
             if not -_LARGEST <= block.min() <= block.max() <= _LARGEST:  # a blank fails this too
                 blank = np.isnan(block)
-                matrix[start : start + size, count : self.dense_width] = blank[self.marked].T
+                matrix[start : start + size, count : self.dense_width] = blank[self.with_blanks].T
                 block = np.where(blank, 0, block.clip(-_LARGEST, _LARGEST))
             matrix[start : start + size, :count] = block.T
 
-        stretches = np.array_split(
-            np.arange(0, len(table), size), cores() if matrix.size > _SHARED_CELLS else 1
-        )
-        list(in_threads(lambda starts: list(map(fill, starts)), stretches, len(stretches)))
+        threads = cores() if matrix.size > _SHARED_CELLS else 1
+        stretches = np.array_split(np.arange(0, len(table), size), threads)
+        list(in_threads(lambda starts: list(map(fill, starts)), stretches, threads))
 
 
-def _moments(values: Floats) -> tuple[float, float, bool]:
-    """The mean, the standard deviation, and whether there are blanks."""
+class _Moments(NamedTuple):
+    mean: float
+    spread: float  # the standard deviation, or 1 for a constant
+    has_blanks: bool
+
+
+def _moments(values: Floats) -> _Moments:
     blank = np.isnan(values)
     has_blanks = bool(blank.any())
     values = (values[~blank] if has_blanks else values).clip(-_HUGE, _HUGE)
     if not len(values):
-        return 0.0, 1.0, False
+        return _Moments(0.0, 1.0, False)
     mean = values.mean()
     values -= mean
     spread = np.sqrt(np.square(values, out=values).mean())
-    return mean, spread if spread > 1e-12 * abs(mean) and spread > 0 else 1.0, has_blanks
+    varies = spread > 1e-12 * abs(mean)
+    return _Moments(mean, spread if varies else 1.0, has_blanks)
 
 
-def _ranks(column: Text) -> Ints:
+def _ranks(column: TextColumn) -> Ints:
     """For each level, its place among the training rows' categories. Spellings of one category share it."""
-    category = Text(np.arange(len(column.levels)), column.levels).folded().codes
+    category = TextColumn(np.arange(len(column.levels)), column.levels).normalised().codes
     rows = np.bincount(category, np.bincount(column.codes, minlength=len(column.levels)))
     ranks = np.empty(len(rows), dtype=np.int32)
     ranks[np.argsort(-rows, kind="stable")] = np.arange(len(rows))

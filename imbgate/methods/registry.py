@@ -1,97 +1,61 @@
-"""The remedies for imbalance: what each one makes of the training rows."""
+"""The table of methods. The spec, the fitting and the report learn of a method from its entry.
+
+It loads no NumPy, so that a spec is checked at once.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+if TYPE_CHECKING:
+    from imbgate.methods.training_set import TrainingSet
 
-from imbgate.core.arrays import Bools, Ints
-from imbgate.core.table import Table, Text, join
-from imbgate.core.wording import count
-from imbgate.methods.preprocess import Preprocessor
-
-_SMOTE_NEIGHBOURS = 5
-_SMOTE_OTHERS = 5000  # of the other class, from which SMOTEN learns how alike categories are
-_SMOTEN_ROWS = 5000  # it compares every pair
+NAIVE = "naive"
+TUNED = "tuned_threshold"
+FINISHED = "model"  # stands for the one method of a finished model
 
 
-class Unsupported(Exception):
-    """A method cannot be applied to this model or these rows. Holds the reason."""
+class Method(NamedTuple):
+    description: str  # for the report
+    prepare: Callable[[TrainingSet], TrainingSet]
+    rebalances: bool = True  # so its scores are no longer probabilities
+    by_default: bool = True
 
 
-class Sample(NamedTuple):
-    table: Table
-    positive: Bools
-    classes: Ints | None = None  # for a user's model, which is fitted on every class of the label
-    rows: Ints | None = None  # which to fit on, with repeats
-    balanced: bool = False  # weigh the classes equally
-    made_up: bool = False  # the table has grown by synthetic rows
+def _unchanged(training: TrainingSet) -> TrainingSet:
+    return training
 
 
-def _by_size(positive: Bools) -> list[Ints]:
-    return sorted((np.flatnonzero(positive), np.flatnonzero(~positive)), key=len)
+def _oversample(training: TrainingSet) -> TrainingSet:
+    rare, common = training.rare_and_common()
+    return training.repeating(training.random().choice(rare, len(common) - len(rare)))
 
 
-def _oversample(sample: Sample, seed: int) -> Sample:
-    few, many = _by_size(sample.positive)
-    copies = np.random.default_rng(seed).choice(few, len(many) - len(few))
-    return sample._replace(rows=np.concatenate([np.arange(len(sample.positive)), copies]))
+def _undersample(training: TrainingSet) -> TrainingSet:
+    rare, common = training.rare_and_common()
+    return training.keeping(rare, training.random().choice(common, len(rare), replace=False))
 
 
-def _undersample(sample: Sample, seed: int) -> Sample:
-    few, many = _by_size(sample.positive)
-    kept = np.random.default_rng(seed).choice(many, len(few), replace=False)
-    return sample._replace(rows=np.sort(np.concatenate([few, kept])))
+def _smote(training: TrainingSet) -> TrainingSet:
+    from imbgate.methods.smote import smote
+
+    return smote(training)
 
 
-def _smote(sample: Sample, seed: int) -> Sample:
-    """New rows are found among scaled numbers, then written in the file's own units and categories."""
-    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
-
-    few, many = _by_size(sample.positive)
-    wanted, rng, table = len(many) - len(few), np.random.default_rng(seed), sample.table
-    if len(few) < 2:
-        raise Unsupported(f"SMOTE needs two rare rows to mix, and a fit has {count(len(few), 'row')}")
-    if sample.classes is not None and np.ptp(sample.classes[few]):
-        raise Unsupported("SMOTE would mix rows of several classes")
-    if not wanted:
-        return sample
-    scaler = Preprocessor(table, "codes")
-    words, numbers = list(scaler.codes), len(scaler.numeric)
-    if not numbers and len(few) > _SMOTEN_ROWS:
-        few = rng.choice(few, _SMOTEN_ROWS, replace=False)
-    seen = table.take(np.concatenate([few, rng.permutation(many)[:_SMOTE_OTHERS]]))
-    # Blank marks and categories are voted on, never mixed, so that no category is invented.
-    levels = [np.unique(seen.text(name).codes, return_inverse=True) for name in words]
-    inputs = np.column_stack([scaler(seen)[:, : scaler.dense_width], *(codes for _, codes in levels)])
-    voted = list(range(numbers, inputs.shape[1]))
-    options = {
-        "sampling_strategy": {True: len(few) + wanted},
-        "k_neighbors": min(_SMOTE_NEIGHBOURS, len(few) - 1),
-        "random_state": seed,
-    }
-    sampler = SMOTEN(**options) if not numbers else SMOTENC(voted, **options) if voted else SMOTE(**options)
-    made = np.asarray(
-        sampler.fit_resample(inputs, np.arange(len(seen)) < len(few))[0][len(seen) :], dtype=np.float64
-    ).T
-
-    values = made[:numbers] * scaler.spread + scaler.mean
-    values[scaler.marked] = np.where(made[numbers : scaler.dense_width] > 0, np.nan, values[scaler.marked])
-    new = Table(dict(zip(scaler.numeric, values, strict=True)))
-    for name, (known, _), codes in zip(words, levels, made[scaler.dense_width :], strict=True):
-        new.columns[name] = Text(known[codes.astype(np.intp)], seen.text(name).levels)
-    grown = Table({name: join([table[name], new[name]]) for name in table.columns})
-    like = np.r_[: len(table), np.full(wanted, few[0])]
-    return Sample(
-        grown, sample.positive[like], None if sample.classes is None else sample.classes[like], made_up=True
-    )
-
-
-# `tuned_threshold` is the naive fit with another threshold.
-RESAMPLE: dict[str, Callable[[Sample, int], Sample]] = {
-    "naive": lambda sample, seed: sample,
-    "oversample": _oversample,
-    "undersample": _undersample,
-    "class_weight": lambda sample, seed: sample._replace(balanced=True),
-    "smote": _smote,
+METHODS = {
+    NAIVE: Method(
+        "Fitted on the rows as they are, and deciding by the model's own rule.", _unchanged, rebalances=False
+    ),
+    "oversample": Method("Rare training rows are repeated until the classes are equal.", _oversample),
+    "undersample": Method("Common training rows are dropped until the classes are equal.", _undersample),
+    "class_weight": Method(
+        "A mistake on a rare row counts for more, so that the classes weigh the same.",
+        lambda training: replace(training, balanced=True),
+    ),
+    TUNED: Method("The naive model, flagging from another score upward.", _unchanged, rebalances=False),
+    "smote": Method(
+        "New rare rows are made up between real ones until the classes are equal.", _smote, by_default=False
+    ),
 }

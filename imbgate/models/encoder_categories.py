@@ -6,60 +6,61 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imbgate.core.wording import tidy
-from imbgate.dataset.dataset import Dataset
+from imbgate.core.names import tidy
+from imbgate.dataset.schema import Schema
 
 WHOLE = re.compile(r"-?[0-9]{1,18}")  # fits 64 bits
 
+_SURVIVES_AS_NUMBER = re.compile(r"0|-?[1-9][0-9]*(\.0)?")
 
-class Learnt(NamedTuple):
-    """The categories that one of a saved model's encoders knows."""
+
+class EncoderCategories(NamedTuple):
+    """The categories that one of a saved model's encoders knows for one column."""
 
     column: str | None  # if the model shows which
     values: list[Any]
-    typed: bool  # the model wants pandas's category type
+    needs_category_dtype: bool
 
     def spellings(self, levels: set[str]) -> dict[str, Any]:
         """The model's own value for each level that it knows."""
         known = {tidy(str(value)): value for value in self.values} | {value: value for value in self.values}
-        numbers = {level: int(level) for level in levels if WHOLE.fullmatch(level)}
-        keys = {level: level if level in known else numbers.get(level) for level in levels}
-        return {level: known[key] for level, key in keys.items() if key in known}
+        found = {}
+        for level in levels:
+            if level in known:
+                found[level] = known[level]
+            elif WHOLE.fullmatch(level) and int(level) in known:
+                found[level] = known[int(level)]
+        return found
 
 
-def learnt_categories(
+def encoder_categories(
     part: object, columns: Sequence[str] = (), within: tuple[int, ...] = ()
-) -> Iterator[Learnt]:
-    """What the model's encoders learnt. `columns` are those of the nearest step that kept their names."""
+) -> Iterator[EncoderCategories]:
+    """Search a model and all its parts. `columns` are those of the nearest step that kept their names."""
     if id(part) in within:
         return
     within = (*within, id(part))
     if isinstance(part, list | tuple):
         for inner in part[:100]:
-            yield from learnt_categories(inner, columns, within)
+            yield from encoder_categories(inner, columns, within)
     elif hasattr(type(part), "get_params") or "estimator" in getattr(part, "__dict__", ()):
         columns = list(getattr(part, "feature_names_in_", columns))
-        typed = getattr(getattr(part, "_Booster", None), "pandas_categorical", None) or []  # LightGBM's
-        lists = [*vars(part).get("categories_", ()), *typed]
-        for index, values in enumerate(lists):
+        of_lightgbm = getattr(getattr(part, "_Booster", None), "pandas_categorical", None) or []
+        by_column = [*vars(part).get("categories_", ()), *of_lightgbm]
+        for index, values in enumerate(by_column):
             known = [value for value in np.asarray(values, dtype=object) if type(value) in (str, int)]
-            yield Learnt(columns[index] if len(columns) == len(lists) else None, known, bool(typed))
+            column = columns[index] if len(columns) == len(by_column) else None
+            yield EncoderCategories(column, known, needs_category_dtype=bool(of_lightgbm))
         for inner in vars(part).values():
-            yield from learnt_categories(inner, columns, within)
+            yield from encoder_categories(inner, columns, within)
 
 
-def keep_learnt_text(learnt: list[Learnt], named: dict[str, str], dataset: Dataset) -> None:
-    """Cells such as 01234 and 10% are numbers, unless the model learnt them as text."""
-    for name, own in named.items():
-        words = {
-            tidy(value)
-            for each in learnt
-            if each.column == own
-            for value in each.values
-            if type(value) is str
-        }
-        if any(
-            not re.fullmatch(r"0|-?[1-9][0-9]*(\.0)?", cell)
-            for cell in words.intersection(dataset.sample[name])
-        ):
-            dataset.as_words(name)
+def learnt_as_text(
+    categories: list[EncoderCategories], own_names: dict[str, str], schema: Schema
+) -> Iterator[str]:
+    """Columns with cells such as 01234 and 10%, which are numbers unless the model learnt them as text."""
+    for name, own in own_names.items():
+        values = (value for each in categories if each.column == own for value in each.values)
+        words = {tidy(value) for value in values if type(value) is str}
+        if not all(map(_SURVIVES_AS_NUMBER.fullmatch, words.intersection(schema.samples[name].cells))):
+            yield name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,22 +14,22 @@ import numpy as np
 from imbgate.core.arrays import Floats
 from imbgate.core.batches import Batches
 from imbgate.core.errors import ModelError
-from imbgate.core.table import Column, Table, Text
+from imbgate.core.table import Column, Table, TextColumn
 from imbgate.core.wording import listing, quoted
-from imbgate.dataset.dtypes import Dtype
 from imbgate.dataset.roles import Roles
-from imbgate.models.encoder_categories import WHOLE, Learnt
+from imbgate.formats.part import Dtype
+from imbgate.models.encoder_categories import WHOLE, EncoderCategories
 
 # What pandas.read_csv reads as blank, and so what a model fitted through it has never seen as text.
 PANDAS_BLANKS = frozenset({"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"})
 
-_TYPES = ("int64", "float64", "bool", "text")  # the first that fits is taken
-_TRUTHS = {"true": True, "false": False}
+_INFERRED = ("int64", "float64", "bool", "text")  # the first that fits is taken
+_BOOLEANS = {"true": True, "false": False}
 _PADDED = re.compile(r"0[0-9]")
 
 
-class Typed(NamedTuple):
-    """How one column is handed over. It is settled on all the rows, so that every batch and fold agrees."""
+class FrameColumn(NamedTuple):
+    """How one column is handed over. It is decided on all the rows, so that every batch and fold agrees."""
 
     name: str  # the model's own
     dtype: Dtype
@@ -38,7 +38,7 @@ class Typed(NamedTuple):
     def convert(self, column: Column) -> Any:
         import pandas as pd
 
-        if not isinstance(column, Text):
+        if not isinstance(column, TextColumn):
             return _numbers(column, self.dtype.name)
         name, categories, ordered = self.dtype
         dtype = pd.CategoricalDtype(categories, ordered) if name == "category" else name
@@ -48,42 +48,57 @@ class Typed(NamedTuple):
 
 @dataclass(frozen=True)
 class Frames:
-    columns: dict[str, Typed]
+    columns: dict[str, FrameColumn]
 
     @classmethod
     def of(
         cls,
         tables: Batches[Table],
-        names: dict[str, str],
         roles: Roles,
-        learnt: Sequence[Learnt] = (),
+        dtypes: Mapping[str, Dtype],
+        own_names: Mapping[str, str] | None = None,
+        categories: Sequence[EncoderCategories] = (),
         blanks: frozenset[str] = frozenset(),
     ) -> Frames:
         """A saved model gets each category as it learnt it, and a blank for any other of `blanks`."""
+        names = own_names or {name: name for name in roles.features}
 
-        def look(table: Table) -> list[tuple[set[str], list[str]]]:
-            return [(_fitting(table[name]), getattr(table[name], "levels", [])) for name in names]
+        def survey(table: Table) -> dict[str, tuple[set[str], list[str]]]:
+            return {
+                name: (_possible_dtypes(table[name]), table.text(name).levels if table.is_text(name) else [])
+                for name in names
+            }
 
-        columns = {}
-        for name, seen in zip(names, zip(*tables.collect(look), strict=True), strict=True):
-            fitting = set.intersection(*(kinds for kinds, _ in seen))
-            levels = {level for _, found in seen for level in found}
-            own = [each for each in learnt if each.column == names[name] or each.column not in names.values()]
-            dtype = _dtype(roles.dtypes.get(name), fitting, levels, name in roles.categorical)
-            columns[name] = _typed(names[name], dtype, levels, own, blanks, name in roles.categorical)
+        surveys, columns = tables.collect(survey), {}
+        for name, own in names.items():
+            by_batch = [each[name] for each in surveys]
+            possible = set.intersection(*(found for found, _ in by_batch))
+            levels = {level for _, found in by_batch for level in found}
+            is_category = name in roles.categorical
+            dtype = _dtype(dtypes.get(name), possible, levels, is_category)
+            # An encoder that does not show its column could be this one's.
+            encoders = [
+                each for each in categories if each.column == own or each.column not in names.values()
+            ]
+            columns[name] = _frame_column(own, dtype, levels, encoders, blanks, is_category)
         return cls(columns)
+
+    def as_array(self, table: Table) -> Any:
+        return self(table).to_numpy()
 
     def __call__(self, table: Table) -> Any:
         import pandas as pd
 
-        return pd.DataFrame({typed.name: typed.convert(table[name]) for name, typed in self.columns.items()})
+        return pd.DataFrame(
+            {column.name: column.convert(table[name]) for name, column in self.columns.items()}
+        )
 
     @property
     def is_numeric(self) -> bool:
-        return all(re.match("(?i)u?int|float|bool", typed.dtype.name) for typed in self.columns.values())
+        return all(re.match("(?i)u?int|float|bool", column.dtype.name) for column in self.columns.values())
 
     @contextmanager
-    def explained(self, roles: Roles) -> Iterator[None]:
+    def explaining_crashes(self, roles: Roles) -> Iterator[None]:
         """A model's crash is often its surprise at a missing column, or at a column's type."""
         try:
             yield
@@ -96,45 +111,74 @@ class Frames:
                     f"{error}. It was not given {listing(lacking)}, unless `features` names that"
                 ) from cause
             by_type: dict[str, list[str]] = {}
-            for typed in self.columns.values():
-                by_type.setdefault(typed.dtype.name, []).append(quoted(typed.name))
+            for column in self.columns.values():
+                by_type.setdefault(column.dtype.name, []).append(quoted(column.name))
             given = "; ".join(f"{listing(names)} as {dtype}" for dtype, names in by_type.items())
             remedy = "A column under `categorical` is given as a category"
             raise ModelError(f"{error}. It was given {given}. {remedy}") from cause
 
 
-def _dtype(stored: Dtype | None, fitting: set[str], levels: set[str], categorical: bool) -> Dtype:
-    if stored and not (stored.name.startswith(("int", "uint")) and "int64" not in fitting):
+def _dtype(stored: Dtype | None, possible: set[str], levels: set[str], is_category: bool) -> Dtype:
+    # pandas makes floats of stored whole numbers that have blanks.
+    if stored and ("int64" in possible or not stored.name.startswith(("int", "uint"))):
         return stored
-    if categorical and any(map(_PADDED.match, levels)):
+    if is_category and any(map(_PADDED.match, levels)):
         return Dtype("text")  # a code such as 01234
-    return Dtype(next(kind for kind in _TYPES if kind in fitting))
+    return Dtype(_first_inferred(possible))
 
 
-def _typed(
-    name: str, dtype: Dtype, levels: set[str], learnt: list[Learnt], blanks: frozenset[str], categorical: bool
-) -> Typed:
+def _frame_column(
+    name: str,
+    dtype: Dtype,
+    levels: set[str],
+    encoders: list[EncoderCategories],
+    blanks: frozenset[str],
+    is_category: bool,
+) -> FrameColumn:
     if not levels:
-        return Typed(name, dtype, {})
+        return FrameColumn(name, dtype, {})
+    filled = levels - blanks - {""}
     if dtype.categories:
-        learnt = [Learnt(name, list(dtype.categories), typed=True)]
-    matches = [(each.spellings(levels), each.typed) for each in learnt]
-    spellings, typed = max(
-        matches,
-        key=lambda match: (len(match[0]), len(levels.intersection(match[0].values()))),
-        default=({}, False),
-    )
-    if 2 * len(spellings) < len(levels - blanks - {""}) and not dtype.categories:
-        spellings, typed = {}, False
-    kind = "text" if dtype.name == "category" else dtype.name
-    if spellings:
-        worded = any(isinstance(value, str) for value in spellings.values())
-        kind = "text" if worded else next(kind for kind in _TYPES if kind in _fitting(_of_levels(levels)))
-    values = {level: _convert(level, kind) for level in levels - blanks - {""}} | spellings
-    if typed or categorical or dtype.name == "category":
-        others = sorted(set(values.values()) - set(dtype.categories), key=lambda v: (isinstance(v, str), v))
-        return Typed(name, Dtype("category", (*dtype.categories, *others), dtype.ordered), values)
-    return Typed(name, Dtype("object" if kind == "bool" and "" in levels else kind), values)
+        encoder: EncoderCategories | None = EncoderCategories(
+            name, list(dtype.categories), needs_category_dtype=True
+        )
+    else:
+        encoder = _encoder_of(levels, filled, encoders)
+    spellings = encoder.spellings(levels) if encoder else {}
+
+    if any(isinstance(value, str) for value in spellings.values()):
+        value_dtype = "text"
+    elif spellings:
+        value_dtype = _first_inferred(_possible_dtypes(_of_levels(levels)))
+    else:
+        value_dtype = "text" if dtype.name == "category" else dtype.name
+    values = {level: _convert(level, value_dtype) for level in filled} | spellings
+
+    if is_category or dtype.name == "category" or (encoder and encoder.needs_category_dtype):
+        new = sorted(
+            set(values.values()) - set(dtype.categories), key=lambda value: (isinstance(value, str), value)
+        )
+        return FrameColumn(name, Dtype("category", (*dtype.categories, *new), dtype.ordered), values)
+    if value_dtype == "bool" and "" in levels:
+        return FrameColumn(name, Dtype("object"), values)
+    return FrameColumn(name, Dtype(value_dtype), values)
+
+
+def _encoder_of(
+    levels: set[str], filled: set[str], encoders: list[EncoderCategories]
+) -> EncoderCategories | None:
+    """The one that knows the most levels, if it knows half. Of two, the one that spells more alike."""
+
+    def known(encoder: EncoderCategories) -> tuple[int, int]:
+        spellings = encoder.spellings(levels)
+        return len(spellings), len(levels.intersection(spellings.values()))
+
+    best = max(encoders, key=known, default=None)
+    return best if best and 2 * len(best.spellings(levels)) >= len(filled) else None
+
+
+def _first_inferred(possible: set[str]) -> str:
+    return next(dtype for dtype in _INFERRED if dtype in possible)
 
 
 def _numbers(values: Floats, dtype: str) -> Any:
@@ -148,20 +192,23 @@ def _numbers(values: Floats, dtype: str) -> Any:
     if "int" in dtype.lower():  # the rows of a plot's grid and of SMOTE are made up, so they may not fit
         limits = np.iinfo(dtype.lower())
         values = np.rint(values).clip(limits.min, limits.max)
-    return values.astype(dtype, copy=False) if dtype.islower() else pd.array(values, dtype=dtype)
+    is_nullable = dtype[0].isupper()  # as in Int16
+    return pd.array(values, dtype=dtype) if is_nullable else values.astype(dtype, copy=False)
 
 
-def _of_levels(levels: Sequence[str] | set[str]) -> Text:
-    return Text(np.arange(len(levels)), list(levels))
+def _of_levels(levels: Sequence[str] | set[str]) -> TextColumn:
+    return TextColumn(np.arange(len(levels)), list(levels))
 
 
-def _fitting(column: Column) -> set[str]:
+def _possible_dtypes(column: Column) -> set[str]:
     """The types that could hold the column."""
-    if not isinstance(column, Text):
+    if not isinstance(column, TextColumn):
         whole = (np.abs(column) < 2**53).all() and (column == np.rint(column)).all()
         return {"int64", "float64"} if whole else {"float64"}
     filled = [level for level in column.levels if level]
-    kinds = {"text"} | ({"bool"} if all(level.lower() in _TRUTHS for level in filled) else set())
+    kinds = {"text"}
+    if all(level.lower() in _BOOLEANS for level in filled):
+        kinds.add("bool")
     if all(map(WHOLE.fullmatch, column.levels)):
         return kinds | {"int64", "float64"}
     try:
@@ -169,7 +216,7 @@ def _fitting(column: Column) -> set[str]:
     except ValueError:
         return kinds
     exact = all(len(level) < 16 and "_" not in level for level in filled)
-    return kinds | _fitting(numbers) if exact else kinds
+    return kinds | _possible_dtypes(numbers) if exact else kinds
 
 
 def _convert(level: str, dtype: str) -> object:
@@ -177,11 +224,11 @@ def _convert(level: str, dtype: str) -> object:
         return int(level) if WHOLE.fullmatch(level) else int(float(level))
     if "float" in dtype.lower():
         return float(level)
-    return _TRUTHS[level.lower()] if dtype.startswith("bool") else level
+    return _BOOLEANS[level.lower()] if dtype.startswith("bool") else level
 
 
 def typed_labels(names: list[str]) -> list[Any]:
     """Class names as pandas would read them: whole numbers, booleans or text."""
-    kind = next(kind for kind in _TYPES if kind in _fitting(_of_levels(names)) - {"float64"})
-    typed = [_convert(name, kind) for name in names]
+    dtype = _first_inferred(_possible_dtypes(_of_levels(names)) - {"float64"})
+    typed = [_convert(name, dtype) for name in names]
     return typed if len(set(typed)) == len(names) else names

@@ -1,4 +1,4 @@
-"""The built-in models."""
+"""What imbgate can fit, and the built-in models."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -9,7 +9,7 @@ from imbgate.core.arrays import Bools, Floats
 from imbgate.core.table import Table
 from imbgate.core.threads import cores
 from imbgate.methods.preprocess import Preprocessor
-from imbgate.methods.registry import Sample
+from imbgate.methods.training_set import TrainingSet
 from imbgate.models.fitted import Encode, Fitted
 
 
@@ -17,42 +17,42 @@ class Learner(ABC):
     """A kind of model, which can be fitted any number of times."""
 
     # Fits that are quick and use one core each: they share their inputs, and run side by side.
-    light = False
+    is_light = False
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self.notes: list[str] = []
 
     def preprocess(self, training: Table) -> Encode:
         return Preprocessor(training, "codes")
 
     @abstractmethod
-    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted: ...
+    def fit(self, encode: Encode, inputs: Any, training: TrainingSet) -> Fitted: ...
 
 
 def balanced_weights(positive: Bools) -> Floats:
-    return len(positive) / (2 * np.bincount(positive))[positive.astype(np.intp)]
+    negative_weight, positive_weight = len(positive) / (2 * np.bincount(positive))
+    return np.asarray(np.where(positive, positive_weight, negative_weight))
 
 
 class Logistic(Learner):
-    light = True
+    is_light = True
     _PILOT_ROWS = 10_000  # of each class, at least
     _NEWTON_CELLS = 10_000_000
 
     def preprocess(self, training: Table) -> Encode:
         return Preprocessor(training, "sparse")
 
-    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted:
+    def fit(self, encode: Encode, inputs: Any, training: TrainingSet) -> Fitted:
         from sklearn import config_context
         from sklearn.linear_model import LogisticRegression
 
-        positive = sample.positive
-        weights = balanced_weights(positive) if sample.balanced else np.ones(len(positive))
-        if sample.rows is not None and len(sample.rows) > len(positive):
+        positive = training.positive
+        weights = balanced_weights(positive) if training.balanced else np.ones(len(positive))
+        if training.rows is not None and len(training.rows) > len(positive):
             # For a linear model a repeated row is a whole-number weight, so nothing is copied.
-            weights = np.bincount(sample.rows).astype(np.float64)
-        elif sample.rows is not None:
-            inputs, positive, weights = inputs[sample.rows], positive[sample.rows], weights[sample.rows]
+            weights = np.bincount(training.rows, minlength=len(positive)).astype(np.float64)
+        elif training.rows is not None:
+            inputs, positive, weights = inputs[training.rows], positive[training.rows], weights[training.rows]
 
         # Newton's method needs few passes, but each costs a copy of the rows and the square of the columns.
         rows, columns = inputs.shape
@@ -61,11 +61,15 @@ class Logistic(Learner):
         with config_context(assume_finite=True):
             if rows > 5 * self._PILOT_ROWS:
                 # A fit to every nth row of each class comes so near that a few steps finish it.
-                stride = (np.bincount(positive) // self._PILOT_ROWS).clip(1, 40)
-                pilot = np.concatenate([np.flatnonzero(positive == kind)[:: stride[kind]] for kind in (0, 1)])
-                model.fit(
-                    inputs[pilot], positive[pilot], weights[pilot] * stride[positive[pilot].astype(np.intp)]
+                negative_stride, positive_stride = (np.bincount(positive) // self._PILOT_ROWS).clip(1, 40)
+                pilot = np.concatenate(
+                    [
+                        np.flatnonzero(~positive)[::negative_stride],
+                        np.flatnonzero(positive)[::positive_stride],
+                    ]
                 )
+                stands_for = np.where(positive[pilot], positive_stride, negative_stride)
+                model.fit(inputs[pilot], positive[pilot], weights[pilot] * stands_for)
                 if inputs.size > self._NEWTON_CELLS:
                     model.set_params(solver="lbfgs")
             elif solver != "lbfgs":
@@ -77,12 +81,11 @@ class Trees(Learner):
     @abstractmethod
     def build(self, encode: Preprocessor, class_weight: str | None) -> Any: ...
 
-    def fit(self, encode: Encode, inputs: Any, sample: Sample) -> Fitted:
+    def fit(self, encode: Encode, inputs: Any, training: TrainingSet) -> Fitted:
         assert isinstance(encode, Preprocessor)
-        rows = slice(None) if sample.rows is None else sample.rows
-        model = self.build(encode, "balanced" if sample.balanced else None).fit(
-            inputs[rows], sample.positive[rows]
-        )
+        rows = slice(None) if training.rows is None else training.rows
+        model = self.build(encode, class_weight="balanced" if training.balanced else None)
+        model.fit(inputs[rows], training.positive[rows])
         if hasattr(model, "n_jobs"):
             model.n_jobs = 1  # threads add up the trees in any order, which moves a score's last digit
         return Fitted(model, encode, [True], is_users=False)
@@ -110,7 +113,7 @@ class Boosting(Trees):
         )
 
 
-BUILT_IN: dict[str, type[Learner]] = {
+BUILT_IN_LEARNERS: dict[str, type[Learner]] = {
     "logistic_regression": Logistic,
     "random_forest": Forest,
     "gradient_boosting": Boosting,

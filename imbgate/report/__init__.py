@@ -1,1 +1,1 @@
-"""One module for each output. They see only the `Result`."""
+"""One module for each output. They see only the `Record`, and the page also the `PlotData`."""

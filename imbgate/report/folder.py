@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imbgate.core.errors import InputError, unusable
+from imbgate.core.errors import InputError, input_error
 
 if TYPE_CHECKING:
-    from imbgate.result.record import Result
+    from imbgate.result.plot_data import PlotData
+    from imbgate.result.record import Record
 
 REPORT, SUMMARY, JUNIT, RESULTS = OUTPUTS = ("report.html", "summary.md", "junit.xml", "results.json")
 
@@ -29,13 +30,13 @@ def clear(folder: Path) -> None:
         raise _unwritable(folder, "Permission denied")
 
 
-def write(result: Result, folder: Path, page: Callable[[Result], str] | None = None) -> Path:
-    from imbgate.report import junit, markdown
+def write(result: Record, plots: PlotData | None, folder: Path, inputs: Collection[Path]) -> Path:
+    from imbgate.report import html, junit, markdown
 
-    if any((folder / name).resolve() in result.inputs for name in OUTPUTS):
-        raise unusable(str(folder), "writing there would replace an input", "Write to another folder.")
+    if any((folder / name).resolve() in inputs for name in OUTPUTS):
+        raise input_error(str(folder), "writing there would replace an input", "Write to another folder.")
     contents = {
-        REPORT: (page or render_page)(result),
+        REPORT: html.render(result, plots),
         SUMMARY: markdown.render(result),
         JUNIT: junit.render(result),
         RESULTS: json.dumps(result.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n",
@@ -58,13 +59,7 @@ def write(result: Result, folder: Path, page: Callable[[Result], str] | None = N
     return folder / REPORT
 
 
-def render_page(result: Result) -> str:
-    from imbgate.report import html
-
-    return html.render(result)
-
-
 def _unwritable(folder: Path, reason: str | None) -> InputError:
-    return unusable(
+    return input_error(
         str(folder), f"cannot write the outputs here: {reason}", "Free some space, or choose another folder."
     )

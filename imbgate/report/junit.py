@@ -3,10 +3,10 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from imbgate.core.wording import printable
-from imbgate.result.record import Result
+from imbgate.result.record import Record
 
 
-def render(result: Result) -> str:
+def render(result: Record) -> str:
     outcomes = [check.passed for check in result.checks]
     counts = {
         "tests": len(outcomes),

@@ -3,8 +3,8 @@
 import re
 
 from imbgate.core.wording import printable, short
-from imbgate.report import words
-from imbgate.result.record import Result
+from imbgate.report import sentences, tables
+from imbgate.result.record import Record
 
 _MARKS = {True: "✅ PASS", False: "❌ FAIL", None: "➖ not judged"}
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -19,45 +19,50 @@ def text(plain: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", plain)
 
 
-def render(result: Result) -> str:
-    checks, more = words.checks(result)
+def render(result: Record) -> str:
+    checks, more = sentences.checks(result)
     sign = "✅" if result.passed else "❌"
-    blocks = [f"## {sign} {words.verdict(result)}: {text(short(result.name))}"]
+    blocks = [f"## {sign} {sentences.verdict(result)}: {text(short(result.name))}"]
     if result.base and result.base.weakened:
         lines = (f"> - {text(line)}" for line in result.base.weakened[:50])
         blocks.append(
             "\n".join(["> [!WARNING]", "> **The gate itself changed since the base run.**", *lines])
         )
     blocks += [
-        f"**The model {text(words.headline(result))}.** {text(words.accuracy(result))}",
-        text(words.operating_point(result) or ""),
+        f"**The model {text(sentences.headline(result))}.** {text(sentences.accuracy(result))}",
+        text(sentences.operating_point(result) or ""),
         _table([["verdict", "check"], *([_MARKS[check.passed], check.message] for check in checks)]),
         text(more or ""),
-        text(words.change(result) or ""),
+        text(sentences.change(result) or ""),
     ]
     if advice := result.advice:
         blocks += [
             f"**What to try.** {text(advice.message)}",
             "\n".join(f"    {line}" for line in (advice.spec or "").splitlines()),
         ]
-    metrics = _table(words.metric_table(result))
-    blocks += [metrics] if result.base else _folded("All metrics", [metrics])
+    metrics = _table(tables.metric_table(result))
+    blocks += [metrics] if result.base else _collapsed("All metrics", [metrics])
     if len(result.methods) > 1:
-        blocks += _folded("The methods compared", [_table(words.method_table(result))])
+        blocks += _collapsed("The methods compared", [_table(tables.method_table(result))])
     if result.slices:
-        blocks += _folded(
-            "Slices, worst first",
-            [part for table, rest in words.slice_tables(result) for part in (_table(table), rest or "")],
-        )
-    facts = [words.balance(result), words.subject(result), *words.practice(result), *words.notes(result)]
-    blocks += _folded("The data, and notes", ["\n".join(f"- {text(fact)}" for fact in facts)])
+        parts = []
+        for table, rest in tables.slice_tables(result):
+            parts += [_table(table), rest or ""]
+        blocks += _collapsed("Slices, worst first", parts)
+    facts = [
+        sentences.balance(result),
+        sentences.subject(result),
+        *sentences.practice(result),
+        *sentences.notes(result),
+    ]
+    blocks += _collapsed("The data, and notes", ["\n".join(f"- {text(fact)}" for fact in facts)])
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _folded(title: str, blocks: list[str]) -> list[str]:
+def _collapsed(title: str, blocks: list[str]) -> list[str]:
     return [f"<details><summary>{title}</summary>", *blocks, "</details>"]
 
 
-def _table(table: words.Table) -> str:
+def _table(table: tables.TextRows) -> str:
     header, *rows = (f"| {' | '.join(map(text, row))} |" for row in table)
     return "\n".join([header, "|---" * len(table[0]) + "|", *rows])

@@ -7,12 +7,13 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from imbgate.report.canvas import Canvas
-from imbgate.result.plot_data import Curves, Distribution, Line, Plane
+from imbgate.result.plot_data import Boundary, Distribution, Line
 
 Ticks = list[tuple[float, str]]  # each from 0 to 1 along its axis
 
 _UNIT = (0.0, 1.0)
 _SHARES: Ticks = [(0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1, "1")]
+_UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _BOUNDARY_BYTES = 40_000
 
 
@@ -26,28 +27,26 @@ def _ticks(low: float, high: float) -> Ticks:
     values = [
         value for value in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= value <= high
     ]
-    scale, unit = next(
-        ((size, unit) for size, unit in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if high - low >= 5 * size),
-        (1, ""),
-    )
+    size, suffix = next((unit for unit in _UNITS if high - low >= 5 * unit[0]), (1, ""))
     return [
-        ((value - low) / (high - low), f"{value / scale + 0.0:.8g}{unit * bool(value)}") for value in values
+        ((value - low) / (high - low), f"{value / size:.8g}{suffix}" if value else "0") for value in values
     ]
 
 
-def boundary(canvas: Canvas, plane: Plane, method: str) -> Plot:
-    surface, (x, y) = plane.surfaces[method], ((float(lines[0]), float(lines[-1])) for lines in plane.grid)
+def boundary(canvas: Canvas, found: Boundary, method: str) -> Plot:
+    surface = found.surfaces[method]
+    x, y = ((float(lines[0]), float(lines[-1])) for lines in found.grid)
     for stride in (1, 2, 3, 4, 8):  # a ragged boundary is drawn more coarsely, to keep the page small
-        columns, rows = (np.unique(np.r_[: len(lines) : stride, len(lines) - 1]) for lines in plane.grid)
+        columns, rows = (np.unique(np.r_[: len(lines) : stride, len(lines) - 1]) for lines in found.grid)
         margin = surface.margin[np.ix_(rows, columns)]
         canvas.axes.contourf(
-            plane.grid.x[columns], plane.grid.y[rows], margin, levels=[0, np.abs(margin).max() + 1]
+            found.grid.x[columns], found.grid.y[rows], margin, levels=[0, np.abs(margin).max() + 1]
         ).set_gid("flagged")
         paths = canvas.take(x, y)
         if len(paths) <= _BOUNDARY_BYTES:
             break
-    positive, flagged = plane.positive, surface.flagged
-    xs, ys = plane.points.x.clip(*x), plane.points.y.clip(*y)
+    positive, flagged = found.positive, surface.flagged
+    xs, ys = found.points.x.clip(*x), found.points.y.clip(*y)
     for outcome, kept in (
         ("tn", ~positive & ~flagged),
         ("fp", ~positive & flagged),
@@ -68,18 +67,16 @@ def scores(canvas: Canvas, found: Distribution) -> Plot:
     return Plot(canvas.take(_UNIT, (-1.1, 1.1)), found.ticks or _ticks(*found.span), [])
 
 
-def lines(canvas: Canvas, drawn: dict[int, Line], chance: tuple[float, float]) -> Plot:
-    """Each numbered method's curve, over the straight line that guessing would give."""
+def lines(canvas: Canvas, drawn: list[tuple[int, Line]], chance: tuple[float, float]) -> Plot:
+    """Each method's curve in its colour, over the straight line that guessing would give."""
     canvas.axes.plot(_UNIT, chance, gid="chance")
-    for number, line in drawn.items():
-        canvas.axes.plot(*line, gid=f"line m{number}")
+    for colour, line in drawn:
+        canvas.axes.plot(*line, gid=f"line m{colour}")
     return Plot(canvas.take(_UNIT, _UNIT), _SHARES, _SHARES)
 
 
-def reliability(canvas: Canvas, curves: dict[int, Curves]) -> tuple[Plot, dict[int, Line]]:
+def reliability(canvas: Canvas, curves: list[tuple[int, Line]]) -> tuple[Plot, list[tuple[int, Line]]]:
     """On square-root axes, which give room to the small probabilities of a rare class. Also the points."""
-    points = {
-        number: Line(*np.sqrt(found.reliability)) for number, found in curves.items() if found.reliability
-    }
+    points = [(colour, Line(np.sqrt(line.x), np.sqrt(line.y))) for colour, line in curves]
     ticks: Ticks = [(share**0.5, f"{share:.0%}") for share in (0, 0.02, 0.1, 0.25, 0.5, 1)]
     return lines(canvas, points, _UNIT)._replace(x_ticks=ticks, y_ticks=ticks), points

@@ -1,4 +1,4 @@
-"""The numbers behind the report's plots. Their size does not grow with the data."""
+"""The numbers behind the report's plots. They hold rows' values, so they are no part of results.json."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Stop:
+class SliderStop:
     """One position of the threshold slider. `position` runs from 0 to 1 along the score axis."""
 
     threshold: float | None
@@ -39,20 +39,22 @@ class Distribution:
     ticks: list[tuple[float, str]]  # for log odds
     positives: Ints
     negatives: Ints
-    stops: list[Stop]
+    stops: list[SliderStop]
     gated_stop: int
 
 
 @dataclass(frozen=True)
 class Surface:
-    """One method over the plane: `margin` is at least 0 where it flags, with a row for each y."""
+    """One method over the grid: `margin` is at least 0 where it flags, with a row for each y."""
 
     margin: Floats
     flagged: Bools
 
 
 @dataclass(frozen=True)
-class Plane:
+class Boundary:
+    """The methods' decisions over two features, with judged rows to draw on top."""
+
     names: tuple[str, str]
     grid: Line
     points: Line
@@ -62,7 +64,7 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class Exhibits:
+class PlotData:
     curves: dict[str, Curves]
     distributions: dict[str, Distribution]
-    plane: Plane | None
+    boundary: Boundary | None

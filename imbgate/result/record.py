@@ -1,17 +1,15 @@
-"""The outcome of a run, as plain data. Every output is made from this alone."""
+"""All that results.json holds. Every output is made from this, and the page also from `PlotData`.
 
-from __future__ import annotations
+A new field needs a default, so that the runs which users have stored still open.
+"""
 
-from dataclasses import asdict, dataclass, field, replace
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from imbgate.result.plot_data import Exhibits
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
 
 FORMAT = 1
-NO_BASE = "The base run is absent"  # opens the note that says why
+
+CheckKind = Literal["floor", "ceiling", "baseline", "evidence", "leakage", "drop", "slice"]
+Setting = bool | int | float | str
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Top:
+class TopShare:
     """What reviewing only the highest-scored `share` of the rows would find."""
 
     share: float
@@ -54,27 +52,47 @@ class Top:
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodResult:
     threshold: float | None
     confusion: Confusion
     metrics: dict[str, Estimate]
-    thresholds: list[float | None] | None = None
+    thresholds: list[float | None] | None = None  # with folds, one for each
     would_pass: bool = False
-    top: list[Top] = field(default_factory=list)
+    top: list[TopShare] = field(default_factory=list)
     precision_at_recall_floor: float | None = None
-    calibration: str | None = None
+    calibration: str | None = None  # why the scores cannot be read as probabilities
+
+
+@dataclass(frozen=True)
+class SliceKey:
+    column: str
+    value: str | None = None  # None for the column as a whole
+
+    def __str__(self) -> str:
+        return self.column if self.value is None else f"{self.column}={self.value}"
 
 
 @dataclass(frozen=True)
 class Check:
-    id: str
-    passed: bool | None
+    kind: CheckKind
+    passed: bool | None  # None if it was not judged
     message: str
+    metric: str | None = None
+    slice: SliceKey | None = None
     value: Estimate | None = None
     limit: float | None = None
-    bound: float | None = None
-    uncertain: bool = False
-    line: int = 0
+    bound: float | None = None  # what `gate.confidence` held against the limit
+    uncertain: bool = False  # the interval straddles the limit
+    line: int = 0  # of the spec
+
+    @property
+    def id(self) -> str:
+        """As in "baseline", "floor.recall" and "slice.region=north.recall"."""
+        return ".".join(str(part) for part in (self.kind, self.slice, self.metric) if part is not None)
+
+    @property
+    def failed(self) -> bool:
+        return self.passed is False
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Paired:
+    """The positive rows that two runs on the same rows disagree about."""
+
     newly_missed: int
     newly_caught: int
     recall_change: Estimate
@@ -119,18 +139,18 @@ class Advice:
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedRows:
     rows: int
     positives: int
 
 
 @dataclass(frozen=True)
 class Trace:
-    """What a later run needs to pair its rows with this run's: digests and one bit a rare row."""
+    """What a later run needs to pair its rows with this run's."""
 
-    rows: str
-    columns: dict[str, str]
-    caught: str
+    rows: str  # a digest of where the positive rows stand
+    columns: dict[str, str]  # digests of a few features
+    caught: str  # one bit for each positive row, in base64
 
 
 @dataclass(frozen=True)
@@ -142,16 +162,16 @@ class Provenance:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Record:
     format: int
     passed: bool
     positive: list[str]
     classes: dict[str, int]
     features: list[str]
-    test: Judged
+    test: JudgedRows
     baseline_accuracy: float
     gated: str
-    methods: dict[str, Method]
+    methods: dict[str, MethodResult]
     checks: list[Check]
     notes: list[str]
     name: str = ""
@@ -165,53 +185,19 @@ class Result:
     trivial_costs: dict[str, float] | None = None
     slices: dict[str, list[Slice]] = field(default_factory=dict)
     base: Comparison | None = None
+    base_absence: str | None = None  # the note that says why a wanted base run is absent
     advice: Advice | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Setting] = field(default_factory=dict)
     trace: Trace | None = None
     provenance: Provenance | None = None
-    # What the plots are drawn from. It holds rows' values, so it is no part of the JSON.
-    exhibits: Exhibits | None = field(default=None, compare=False)
-    inputs: tuple[Path, ...] = field(default=(), compare=False)  # nor are these: no output may replace them
 
     @property
-    def gated_method(self) -> Method:
+    def gated_method(self) -> MethodResult:
         return self.methods[self.gated]
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of results.json."""
-        fields = asdict(replace(self, exhibits=None))
-        del fields["exhibits"], fields["inputs"]
-        return fields
-
-    @classmethod
-    def from_dict(cls, fields: object) -> Result:
-        from pydantic import TypeAdapter
-
-        adapter: TypeAdapter[Result] = TypeAdapter(cls)
-        adapter.rebuild(_types_namespace={"Exhibits": type(None)})
-        return adapter.validate_python(fields)
-
-    def write(self, folder: str | PathLike[str]) -> Path:
-        """Write the report, results.json, summary.md and junit.xml. Returns the report's path."""
-        from imbgate.report import folder as outputs
-
-        return outputs.write(self, Path(folder))
-
-    def assert_passed(self) -> None:
-        __tracebackhide__ = True  # pytest then points at the caller's line
-        if not self.passed:
-            raise AssertionError(f"the gate failed\n{self!r}")
-
-    def __bool__(self) -> bool:
-        # Otherwise `assert imbgate.run(...)` would pass every model.
-        return self.passed
-
-    def __repr__(self) -> str:
-        from imbgate.report import terminal
-
-        return terminal.render(self)
-
-    def _repr_markdown_(self) -> str:
-        from imbgate.report import markdown
-
-        return markdown.render(self)
+        # A subclass's own fields are no part of it.
+        contents = asdict(Record(**{each.name: getattr(self, each.name) for each in fields(Record)}))
+        contents["checks"] = [{"id": check.id, **asdict(check)} for check in self.checks]
+        return contents

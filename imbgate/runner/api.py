@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from imbgate.result.record import Result
+    from imbgate.runner.result import Result
 
 StrPath = str | PathLike[str]
 
@@ -19,10 +19,11 @@ def run(spec: StrPath, base: StrPath | None = None) -> Result:
     """
     from imbgate.spec.load import load
 
-    loaded = load(Path(spec))
+    plan = load(Path(spec))
     from imbgate.runner import pipeline
+    from imbgate.runner.base import BaseRun
 
-    return pipeline.run(loaded, None if base is None else Path(base))
+    return pipeline.run(plan, BaseRun(None if base is None else Path(base)))
 
 
 def evaluate(
@@ -34,6 +35,6 @@ def evaluate(
     `scale="raw"` is for scores that are not probabilities. The columns that `slices` or `split`
     name go in `dataset`, a DataFrame or a dict of columns.
     """
-    from imbgate.runner import evaluate as columns
+    from imbgate.runner.evaluate import evaluate_columns
 
-    return columns.evaluate(y_true, y_score, y_pred, None if base is None else Path(base), keys)
+    return evaluate_columns(y_true, y_score, y_pred, None if base is None else Path(base), keys)

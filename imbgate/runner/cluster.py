@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imbgate.core.batches import Engine, S, T, U
-from imbgate.core.errors import Place, unusable
+from imbgate.core.errors import Place, input_error
 from imbgate.core.threads import cores
 from imbgate.models.user_code import modules_in
 
@@ -29,7 +29,7 @@ class Cluster(Engine):
     def each(self, work: Callable[[Iterable[Any]], U], shards: list[Any]) -> list[U]:
         return list(self._client.gather(self._submit(work, shards)))
 
-    def keep(self, work: Callable[[Iterable[Any]], Iterable[Any]], shards: list[Any]) -> list[Any]:
+    def cache(self, work: Callable[[Iterable[Any]], Iterable[Any]], shards: list[Any]) -> list[Any]:
         return self._submit(lambda shard: list(work(shard)), shards)
 
     def run(self, work: Callable[[S, T], U], shared: S, tasks: Sequence[T], threads: int) -> Iterator[U]:
@@ -70,24 +70,27 @@ def connect(address: str | None, folders: list[Path], place: Place) -> Iterator[
         from distributed import Client
     except ImportError:
         remedy = 'Install imbgate with its "dask" extra, or remove `engine`.'
-        raise unusable(place, "Dask is not installed", remedy) from None
+        raise input_error(place, "Dask is not installed", remedy) from None
 
-    local = {
-        "n_workers": cores(),
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "silence_logs": logging.CRITICAL,
-    }
+    options: dict[str, object] = {"address": address, "timeout": CONNECT_SECONDS}
+    if not address:
+        options = {
+            "n_workers": cores(),
+            "threads_per_worker": 1,
+            "host": "127.0.0.1",
+            "dashboard_address": None,
+            "silence_logs": logging.CRITICAL,
+        }
     remedy = "Check the address, and that the cluster is running."
     try:
-        options = {"address": address, "timeout": CONNECT_SECONDS} if address else local
         client = Client(set_as_default=False, **options)
     except (OSError, ValueError) as error:
-        raise unusable(place, f"cannot reach a Dask scheduler: {error}", remedy) from None
+        raise input_error(place, f"cannot reach a Dask scheduler: {error}", remedy) from None
     with client:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
-            raise unusable(place, f"the cluster had no worker for {WORKER_SECONDS} seconds", remedy) from None
+            raise input_error(
+                place, f"the cluster had no worker for {WORKER_SECONDS} seconds", remedy
+            ) from None
         yield Cluster(client, folders)

@@ -1,94 +1,100 @@
-"""The order of the steps, from a spec to a result."""
+"""The order of the steps, from a plan to a result."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 from imbgate.core.batches import Engine
 from imbgate.core.errors import Problems
-from imbgate.dataset import features as load
-from imbgate.dataset import roles, splits
+from imbgate.core.progress import Progress, no_progress
+from imbgate.dataset import splits
 from imbgate.dataset.dataset import Dataset
-from imbgate.gate import comparison as bases
+from imbgate.dataset.roles import Roles, assign_roles
+from imbgate.dataset.scored import ScoredData
+from imbgate.explain.advice import advise
+from imbgate.explain.plots import Plots
+from imbgate.gate.comparison import has_same_target, require_same_target
 from imbgate.gate.judge import judge
-from imbgate.models import predictions as finished
-from imbgate.models import training
-from imbgate.models import user_code as usercode
-from imbgate.result.record import NO_BASE, Result
+from imbgate.gate.single_features import examine_features
+from imbgate.models.sources.registry import source_for
+from imbgate.models.sources.source import ModelSource
+from imbgate.models.user_code import importable
+from imbgate.result.record import Record
+from imbgate.result.stored import read_base
 from imbgate.runner import provenance
-from imbgate.spec.keys import Spec
+from imbgate.runner.assemble import assemble
+from imbgate.runner.base import BaseRun
+from imbgate.runner.result import Result
+from imbgate.spec.plan import Plan
 
 
-def run(
-    spec: Spec,
-    base: Path | None,
-    progress: Callable[[str], None] = lambda step: None,
-    base_optional: bool = False,
-) -> Result:
-    """With `base_optional`, a base run about another label is noted as absent, and is no error."""
-    earlier = bases.read(base) if base else None
-    dataset, columns = _open(spec)
-    with usercode.importable(spec), _engine(spec) as engine, ThreadPoolExecutor(2) as background:
+def run(plan: Plan, base: BaseRun, progress: Progress = no_progress) -> Result:
+    earlier = read_base(base.folder) if base.folder else None
+    source = source_for(plan)
+    with (
+        _opened(plan, source) as (dataset, roles),
+        importable(source.code_folders),
+        _engine(plan, source) as engine,
+        ThreadPoolExecutor(2) as background,
+    ):
         progress("reading the data")
-        if spec.finished:
-            trial = (finished.from_predictions if spec.predictions else finished.from_file)(
-                dataset, columns, engine
-            )
-            origin = background.submit(provenance.identify, dataset)
-        else:
-            # Reading releases the interpreter's lock, so the slowest import runs beside it.
-            imported = background.submit(import_module, "sklearn.linear_model")
-            prepared = training.prepare(dataset, columns, engine)
-            origin = background.submit(provenance.identify, dataset)
-            imported.result()
-            trial = training.train(prepared, spec, engine, progress)
+        # Reading releases the interpreter's lock, so the slowest imports run beside it.
+        imports = [background.submit(import_module, library) for library in source.libraries]
+        data = source.read(dataset, roles, engine)
+        dataset.close()
+        files = [file.path for file in dataset.parts.files]
+        identity = background.submit(provenance.identify, files, plan.file.folder)
+        for pending in imports:
+            pending.result()
+        scored = source.score(data, engine, progress)
+        del data  # a source may have put its own copy of the rows in their place
+
         progress("judging")
-        if base_optional and earlier is not None and not bases.same_target(earlier, trial):
-            earlier, trial = (
-                None,
-                replace(trial, notes=[*trial.notes, f"{NO_BASE}: it is about another label."]),
-            )
-        result = judge(trial, spec, earlier)
-        inputs = tuple(file.path.resolve() for file in dataset.files)
-        return replace(result, provenance=provenance.describe(spec, *origin.result()), inputs=inputs)
+        if base.is_optional and earlier and not has_same_target(earlier, scored.data):
+            earlier, base = None, BaseRun(why_absent="it is about another label")
+        result = conclude(scored, plan, earlier, base.absence_note)
+        inputs = tuple(path.resolve() for path in files)
+        return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=inputs)
 
 
-def validate(spec: Spec) -> str:
+def conclude(scored: ScoredData, plan: Plan, base: Record | None, base_absence: str | None = None) -> Result:
+    """Check, explain and assemble."""
+    if base:
+        require_same_target(base, scored.data)
+    features = examine_features(scored)
+    plots = Plots.choose(scored, features.strength, plan)
+    verdict = judge(scored, features, plan, base, plots.cuts)
+    return assemble(plan, scored, features, verdict, advise(scored, verdict, plan), plots, base_absence)
+
+
+def validate(plan: Plan) -> str:
     """Check the spec against its data, without fitting or loading the user's code. Returns what it found."""
-    dataset, columns = _open(spec)
-    if spec.predictions:
-        trial = finished.from_predictions(dataset, columns, Engine())
-        classes, used = trial.classes, "predictions"
-    elif spec.finished:
-        # Which columns a saved model needs is inside its file.
-        tables = dataset.read(Engine(), columns.label, columns.to_read([]), finished.settled)
-        classes, used = load.survey_labels(tables, spec, columns.label)[0], "a saved model, not loaded"
-        finished.check_split(tables, spec, columns, classes, dataset.training_parts)
-    else:
-        prepared = training.prepare(dataset, columns, Engine())
-        classes, used = prepared.classes, f"{len(prepared.roles.features):,} features"
-    positives = sum(classes.counts[name] for name in classes.positive)
-    rows = sum(classes.counts.values())
-    return f"{rows:,} rows, {positives:,} positive; {used}; judging {splits.describe(spec, columns)}"
+    source = source_for(plan)
+    with _opened(plan, source) as (dataset, roles):
+        data, model = source.validate(dataset, roles)
+    rows = f"{data.classes.rows:,} rows, {data.classes.positive_rows:,} positive"
+    return f"{rows}; {model}; judging {splits.describe(plan.split, roles)}"
 
 
-def _open(spec: Spec) -> tuple[Dataset, roles.Roles]:
+@contextmanager
+def _opened(plan: Plan, source: ModelSource) -> Iterator[tuple[Dataset, Roles]]:
+    """A missing model and missing columns are reported together."""
     problems = Problems()
-    with problems.gathered():
-        usercode.require_file(spec)
-    with problems.gathered():
-        dataset = Dataset(spec)
-        columns = roles.assign(dataset)
-    problems.raise_any()
-    return dataset, columns
+    with ExitStack() as stack:
+        with problems.collecting():
+            source.require_files()
+        with problems.collecting():
+            dataset = stack.enter_context(closing(Dataset(plan)))
+            roles = assign_roles(dataset)
+        problems.raise_any()
+        yield dataset, roles
 
 
-def _engine(spec: Spec) -> AbstractContextManager[Engine]:
-    if spec.engine is None:
+def _engine(plan: Plan, source: ModelSource) -> AbstractContextManager[Engine]:
+    if plan.spec.engine is None:
         return nullcontext(Engine())
     from imbgate.runner import cluster
 
-    return cluster.connect(spec.engine.dask, usercode.code_folders(spec), spec.at("engine"))
+    return cluster.connect(plan.spec.engine.dask, source.code_folders, plan.at("engine"))

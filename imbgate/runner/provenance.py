@@ -7,18 +7,19 @@ import sys
 from pathlib import Path, PurePath
 from typing import Any
 
-import imbgate
-from imbgate.dataset.dataset import Dataset
+from imbgate.core.version import VERSION
 from imbgate.result.record import Provenance
 from imbgate.spec.keys import Spec
+from imbgate.spec.plan import Plan
 
 _PACKAGES = {"numpy": "numpy", "duckdb": "duckdb", "sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 _PATHS = (("dataset", "path"), ("split", "test"), ("model", "file"), ("model", "factory"))
+_SHORT_FORMS = (("dataset", "path"), ("model", "builtin"), ("threshold", "value"))
 
 
-def identify(dataset: Dataset) -> tuple[str, str | None]:
+def identify(files: list[Path], spec_folder: Path) -> tuple[str, str | None]:
     """The data's digest, and the commit that the spec is in."""
-    return _digest([file.path for file in dataset.files]), _commit(dataset.spec.folder)
+    return _digest(files), _commit(spec_folder)
 
 
 def _digest(files: list[Path]) -> str:
@@ -39,24 +40,25 @@ def _commit(folder: Path) -> str | None:
         return None
 
 
-def describe(spec: Spec, data_sha256: str, commit: str | None) -> Provenance:
+def describe(plan: Plan, data_sha256: str, commit: str | None) -> Provenance:
     used = [module for module in _PACKAGES if module in sys.modules]
-    versions = {"imbgate": imbgate.__version__, "python": platform.python_version()}
+    versions = {"imbgate": VERSION, "python": platform.python_version()}
     versions |= {_PACKAGES[module]: sys.modules[module].__version__ for module in used}
-    return Provenance(_written(spec), data_sha256, versions, commit)
+    return Provenance(_as_written(plan.spec), data_sha256, versions, commit)
 
 
-def _written(spec: Spec) -> dict[str, Any]:
+def _as_written(spec: Spec) -> dict[str, Any]:
+    """The keys that the user gave, in their short forms, and the seed."""
     keys = spec.model_dump(mode="json", exclude_unset=True, exclude={"engine"})
     for section, key in _PATHS:
-        if PurePath(path := (keys.get(section) or {}).get(key, "")).is_absolute():
-            keys[section][key] = PurePath(path).name
-    for section, key in (("dataset", "path"), ("model", "builtin"), ("threshold", "value")):
+        path = PurePath((keys.get(section) or {}).get(key, ""))
+        if path.is_absolute():
+            keys[section][key] = path.name
+    for section, key in _SHORT_FORMS:
         if list(keys.get(section, ())) == [key]:
             keys[section] = keys[section][key]
-    return (
-        keys
-        | ({"split": "none"} if spec.split is None else {})
-        | ({"plot": False} if spec.plot == [] else {})
-        | {"seed": spec.seed}
-    )
+    if spec.split is None:
+        keys["split"] = "none"
+    if spec.plot == []:
+        keys["plot"] = False
+    return keys | {"seed": spec.seed}

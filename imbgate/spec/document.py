@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from imbgate.core.errors import Place, Problem, Problems, unusable
+from imbgate.core.errors import Place, Problem, Problems, input_error
 from imbgate.core.wording import quoted
-from imbgate.spec.keys import Key
+from imbgate.spec.spec_file import Key
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
@@ -25,22 +25,23 @@ def read(path: Path, problems: Problems) -> tuple[object, dict[Key, Place]]:
         with path.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise unusable(Place(file), f"cannot read the spec: {error.strerror}", "Check the path.") from None
+        raise input_error(Place(file), f"cannot read the spec: {error.strerror}", "Check the path.") from None
     if len(content) > MAX_BYTES:
         cause = f"a spec is at most {MAX_BYTES // 1024} kB"
-        raise unusable(Place(file), cause, "If this is the data, `imbgate init` writes a spec for it.")
+        raise input_error(Place(file), cause, "If this is the data, `imbgate init` writes a spec for it.")
 
     # A spec copied from a web page has no-break spaces, which YAML takes for letters.
-    content, document = content.replace("\u00a0".encode(), b" "), _Document(file, problems)
+    content = content.replace("\u00a0".encode(), b" ")
+    document = _Document(file, problems)
     try:
         document.refuse_deep_nesting(content)
         root = yaml.compose(content, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         cause = f"not valid YAML: {', '.join(filter(None, (error.context, error.problem)))}"
         remedy = "Indent with spaces, close every bracket, and quote names that hold `:`, `*` or brackets."
-        raise unusable(document.place(error.problem_mark), cause, remedy) from None
+        raise input_error(document.place(error.problem_mark), cause, remedy) from None
     except (yaml.YAMLError, ValueError, OverflowError):
-        raise unusable(Place(file), "the spec is not plain UTF-8 text", "Save it as UTF-8.") from None
+        raise input_error(Place(file), "the spec is not plain UTF-8 text", "Save it as UTF-8.") from None
     return (document.value(root, ()) if root else None), document.places
 
 
@@ -57,13 +58,16 @@ class _Document:
         """Look before composing, which recurses."""
         depth = 0
         for event in yaml.parse(content, yaml.SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             self._check_size(event.start_mark, depth)
 
     def _check_size(self, mark: object, depth: int) -> None:
         if depth > MAX_DEPTH or self.values > MAX_VALUES:
             cause = f"a spec holds at most {MAX_VALUES:,} values, nested at most {MAX_DEPTH} deep"
-            raise unusable(self.place(mark), cause, "Check its brackets and aliases.")
+            raise input_error(self.place(mark), cause, "Check its brackets and aliases.")
 
     def value(self, node: yaml.Node, key: Key) -> object:
         self.values += 1
@@ -82,8 +86,8 @@ class _Document:
             name = _scalar(name_node) if isinstance(name_node, yaml.ScalarNode) else None
             if name is None:
                 self.problems.append(Problem(place, "a key must be a name", "Put it in quotes."))
-            elif twin := next((seen for seen in mapping if str(seen).lower() == str(name).lower()), None):
-                cause = f"{quoted(name)} is given twice, first on line {self.places[(*key, twin)].line}"
+            elif earlier := next((seen for seen in mapping if str(seen).lower() == str(name).lower()), None):
+                cause = f"{quoted(name)} is given twice, first on line {self.places[(*key, earlier)].line}"
                 self.problems.append(Problem(place, cause, "Keep one."))
             else:
                 self.places[(*key, name)] = place
@@ -96,4 +100,6 @@ def _scalar(node: yaml.Node) -> str | int | None:
     text: str = node.value.encode(errors="replace").decode()  # an escape can spell half a character
     if getattr(node, "style", None):
         return text
-    return int(text) if _WHOLE_NUMBER.fullmatch(text) else text.strip() or None
+    if _WHOLE_NUMBER.fullmatch(text):
+        return int(text)
+    return text.strip() or None

@@ -1,16 +1,19 @@
-"""From a file or keyword arguments to a `Spec`, with all of its mistakes reported together."""
+"""From a file or keyword arguments to a `Plan`, with all of its mistakes reported together."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from imbgate.core.errors import InputError, Place, Problem, Problems, unusable
+from imbgate.core.errors import InputError, Place, Problem, Problems, input_error
 from imbgate.core.wording import quoted, suggest
 from imbgate.spec import document, rules
-from imbgate.spec.keys import Key, Mistake, Origin, Section, Spec
+from imbgate.spec.keys import Spec
+from imbgate.spec.plan import Plan
+from imbgate.spec.spec_file import Key, SpecFile
+from imbgate.spec.values import Mistake, section_of
 
 _EXAMPLE = "A spec needs `dataset`, `label` and `floors`; `imbgate init DATA` writes one."
 _STAND_INS: dict[str, object] = {"dataset": "", "label": 1, "floors": {"recall": 0}}
@@ -25,20 +28,20 @@ _EXPECTED = {
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
-def load(path: Path) -> Spec:
+def load(path: Path) -> Plan:
     problems = Problems()
     keys, places = document.read(path, problems)
     if not isinstance(keys, dict):
-        raise unusable(Place(str(path), 1, 1), "the spec is empty or has no keys", _EXAMPLE)
-    return build(keys, Origin(str(path), path.absolute().parent, places), problems)
+        raise input_error(Place(str(path), 1, 1), "the spec is empty or has no keys", _EXAMPLE)
+    return build(keys, SpecFile(str(path), path.absolute().parent, places), problems)
 
 
-def build(keys: dict[Any, Any], origin: Origin, problems: Problems | None = None) -> Spec:
+def build(keys: dict[Any, Any], file: SpecFile, problems: Problems | None = None) -> Plan:
     problems = problems or Problems()
     broken: set[str] = set()
     for key in _blanks(keys, ()):
         problems.append(
-            Problem(origin.at(*key), f"`{_dotted(key)}` has no value", "Give one, or remove the key.")
+            Problem(file.at(*key), f"`{_dotted(key)}` has no value", "Give one, or remove the key.")
         )
         broken.add(str(key[0]))
     try:
@@ -46,15 +49,15 @@ def build(keys: dict[Any, Any], origin: Origin, problems: Problems | None = None
     except ValidationError as error:
         errors = [found for found in error.errors() if found["loc"][0] not in broken]
         # Of a union's complaints about one value, the last is enough.
-        problems.extend({_key(found): _problem(found, origin) for found in errors}.values())
+        problems.extend({_key(found): _problem(found, file) for found in errors}.values())
         broken |= {str(found["loc"][0]) for found in errors}
         # The keys that are sound can still contradict each other.
         spec = Spec.model_validate(_STAND_INS | {key: keys[key] for key in keys if str(key) not in broken})
-    spec._origin = origin
-    problems.extend(rules.contradictions(spec, broken))
+    plan = Plan.of(spec, file)
+    problems.extend(rules.contradictions(plan, broken))
     if problems:
         raise InputError(*sorted(problems, key=lambda problem: getattr(problem.place, "line", 0)))
-    return spec
+    return plan
 
 
 def _blanks(value: object, key: Key) -> Iterator[Key]:
@@ -75,34 +78,26 @@ def _dotted(key: Key) -> str:
     return ".".join(part for part in key if isinstance(part, str) and part != "[key]")
 
 
-def _problem(error: ErrorDetails, origin: Origin) -> Problem:
+def _problem(error: ErrorDetails, file: SpecFile) -> Problem:
     key, kind, context = _key(error), error["type"], error.get("ctx", {})
-    place, name, given = origin.at(*key), _dotted(key), quoted(error["input"])
+    place, name, given = file.at(*key), _dotted(key), quoted(error["input"])
     if isinstance(context.get("error"), Mistake):
         return Problem(place, *context["error"].args)
     if kind in ("extra_forbidden", "invalid_key"):
-        remedy = (
-            "Put a space after the colon." if ":" in str(key[-1]) else suggest(key[-1], _keys_of(key[:-1]))
-        )
+        remedy = suggest(key[-1], _keys_of(key[:-1]))
+        if ":" in str(key[-1]):
+            remedy = "Put a space after the colon."
         return Problem(place, f"unknown key {quoted(key[-1])}", remedy)
     if kind == "missing":
-        return Problem(place, f"`{name}` is missing", "Add it." if key[1:] else _EXAMPLE)
+        return Problem(place, f"`{name}` is missing", "Add it." if len(key) > 1 else _EXAMPLE)
     if kind == "too_short":
         return Problem(place, f"`{name}` is empty", "Give at least one.")
     for bound, words in _BOUNDS.items():
         if bound in context:
             return Problem(place, f"`{name}` cannot be {given}", f"It must be {words} {context[bound]:.10g}.")
     expected = _EXPECTED.get(kind.split("_")[0])
-    return Problem(
-        place, f"`{name}` cannot be {given}", f"Write {expected}." if expected else f"{error['msg']}."
-    )
-
-
-def section_of(annotation: Any) -> type[Section] | None:
-    """The section that a field holds, however it is wrapped."""
-    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, Section):
-        return annotation
-    return next(filter(None, map(section_of, get_args(annotation))), None)
+    remedy = f"Write {expected}." if expected else f"{error['msg']}."
+    return Problem(place, f"`{name}` cannot be {given}", remedy)
 
 
 def _keys_of(parent: Key) -> list[str]:

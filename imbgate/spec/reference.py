@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from imbgate.spec.keys import Section, Spec
-from imbgate.spec.load import section_of
+from imbgate.spec.keys import Spec
+from imbgate.spec.values import Section, section_of
 from imbgate.stats.metrics import METRICS
 
 
@@ -25,10 +25,11 @@ def _name_metrics(node: object) -> None:
     if isinstance(limit, dict) and limit.get("type") == "number":
         node.pop("propertyNames", None)
         node["additionalProperties"] = False
-        node["properties"] = {
-            name: limit | {"description": metric.meaning} | ({} if name == "cost" else {"maximum": 1})
-            for name, metric in METRICS.items()
-        }
+        node["properties"] = {}
+        for name, metric in METRICS.items():
+            node["properties"][name] = limit | {"description": metric.meaning}
+            if not metric.in_money:
+                node["properties"][name]["maximum"] = 1
 
 
 def reference() -> str:

@@ -6,22 +6,28 @@ from collections.abc import Callable, Iterator
 
 from imbgate.core.errors import Problem
 from imbgate.core.wording import listing, quoted
-from imbgate.spec.keys import FINISHED, Key, Spec
+from imbgate.methods.registry import FINISHED, TUNED
+from imbgate.spec.plan import Plan, kinds_named
+from imbgate.spec.spec_file import Key
 from imbgate.stats.metrics import METRICS
 
-Found = Iterator[tuple[Key, str, str]]
+Mistakes = Iterator[tuple[Key, str, str]]  # each with its key, its cause and its remedy
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_DELIMITER = re.compile(r'tab|\\t|[^"\r\n\0]')
+_FACTORY = re.compile(r"[^.\0].*:\w+|\..*\.py:\w+")
 
 
-def contradictions(spec: Spec, broken: set[str]) -> Iterator[Problem]:
+def contradictions(plan: Plan, broken: set[str]) -> Iterator[Problem]:
     """A rule is skipped if a key that it reads has a mistake of its own."""
     for rule, reads in _RULES.items():
         if not broken.intersection(reads):
-            yield from (Problem(spec.at(*key), cause, remedy) for key, cause, remedy in rule(spec))
+            for key, cause, remedy in rule(plan):
+                yield Problem(plan.at(*key), cause, remedy)
 
 
-def _limit_tables(spec: Spec) -> dict[Key, dict[str, float]]:
+def _limit_tables(plan: Plan) -> dict[Key, dict[str, float]]:
+    spec = plan.spec
     tables: dict[Key, dict[str, float]] = {
         ("floors",): spec.floors,
         ("ceilings",): spec.ceilings,
@@ -30,151 +36,167 @@ def _limit_tables(spec: Spec) -> dict[Key, dict[str, float]]:
     return tables | {("slices", column, "floors"): rule.floors for column, rule in spec.slices.items()}
 
 
-def _ranges(spec: Spec) -> Found:
-    for key, limits in _limit_tables(spec).items():
-        for metric, value in limits.items():
-            if value > 1 and metric != "cost":
+def _ranges(plan: Plan) -> Mistakes:
+    for key, limits in _limit_tables(plan).items():
+        for name, value in limits.items():
+            metric = METRICS[name]
+            if value > 1 and not metric.in_money:
                 remedy = f"For {value:g}%, write {value / 100:g}." if value <= 100 else "Write 0 to 1."
-                yield (*key, metric), f"{metric} is never above 1, so {value:g} cannot be its limit", remedy
-            elif key[-1] == "floors" and METRICS[metric].lower_is_better and metric != "alert_rate":
-                yield (*key, metric), f"a lower {metric} is better, so it takes no floor", "Use `ceilings`."
+                yield (*key, name), f"{name} is never above 1, so {value:g} cannot be its limit", remedy
+            elif key[-1] == "floors" and metric.lower_is_better and not metric.allows_floor:
+                yield (*key, name), f"a lower {name} is better, so it takes no floor", "Use `ceilings`."
 
 
-def _crossed_limits(spec: Spec) -> Found:
-    for metric, ceiling in spec.ceilings.items():
-        if spec.floors.get(metric, 0) > ceiling:
-            yield ("ceilings", metric), f"the ceiling on {metric} is below its floor", "Correct one of them."
+def _crossed_limits(plan: Plan) -> Mistakes:
+    for name, ceiling in plan.spec.ceilings.items():
+        if plan.spec.floors.get(name, 0) > ceiling:
+            yield ("ceilings", name), f"the ceiling on {name} is below its floor", "Correct one of them."
 
 
-def _costs(spec: Spec) -> Found:
-    uses = [(*key, "cost") for key, limits in _limit_tables(spec).items() if "cost" in limits]
-    uses += [("threshold", "objective")] * (spec.threshold.objective == "cost")
-    if not spec.costs:
-        for key in uses:
-            yield key, "`cost` needs the price of each mistake", "Add `costs: {miss: 20, false_alarm: 1}`."
-    elif not (spec.costs.miss or spec.costs.false_alarm):
-        yield ("costs",), "both costs are 0, so every model is free", "Give a price above 0."
+def _costs(plan: Plan) -> Mistakes:
+    if plan.spec.costs:
+        if not any(plan.costs):
+            yield ("costs",), "both costs are 0, so every model is free", "Give a price above 0."
+        return
+    named = {(*key, name): name for key, limits in _limit_tables(plan).items() for name in limits}
+    named["threshold", "objective"] = plan.spec.threshold.objective
+    for key, name in named.items():
+        if name in METRICS and METRICS[name].in_money:
+            yield key, f"`{name}` needs the price of each mistake", "Add `costs: {miss: 20, false_alarm: 1}`."
 
 
-def _files(spec: Spec) -> Found:
-    source = spec.dataset
+def _paths(plan: Plan) -> Mistakes:
     paths: dict[Key, str | None] = {
-        ("dataset", "path"): source.path,
-        ("split", "test"): spec.split.test if spec.split else None,
-        ("model", "file"): spec.model.file,
+        ("dataset", "path"): plan.spec.dataset.path,
+        ("split", "test"): plan.split.test_path,
+        ("model", "file"): plan.spec.model.file,
     }
     for key, path in paths.items():
         if path and _URL.match(path):
             yield key, "this is a URL, and imbgate reads local files only", "Download it in an earlier step."
         elif path and "\0" in path:
             yield key, "a path cannot hold a NUL character", "Remove it."
-    if source.delimiter is not None and not re.fullmatch(r'tab|\\t|[^"\r\n\0]', source.delimiter):
-        yield (
-            ("dataset", "delimiter"),
-            "a delimiter is one character",
-            'Write it in quotes, as in ";", or `tab`.',
-        )
+
+
+def _dialect(plan: Plan) -> Mistakes:
+    delimiter, encoding = plan.spec.dataset.delimiter, plan.spec.dataset.encoding
+    if delimiter is not None and not _DELIMITER.fullmatch(delimiter):
+        remedy = 'Write it in quotes, as in ";", or `tab`.'
+        yield ("dataset", "delimiter"), "a delimiter is one character", remedy
+    if encoding is not None and not _is_text_encoding(encoding):
+        yield ("dataset", "encoding"), f"unknown encoding {quoted(encoding)}", "Try `utf-8` or `cp1252`."
+
+
+def _is_text_encoding(name: str) -> bool:
     try:
-        "".encode(codecs.lookup("utf-8" if source.encoding is None else source.encoding).name)
+        "".encode(codecs.lookup(name).name)
     except (LookupError, ValueError):
-        yield (
-            ("dataset", "encoding"),
-            f"unknown encoding {quoted(source.encoding)}",
-            "Try `utf-8` or `cp1252`.",
-        )
+        return False
+    return True
 
 
-def _model(spec: Spec) -> Found:
-    model, predictions = spec.model, spec.predictions
-    if sum(map(bool, (model.builtin, model.factory, model.file))) != 1:
+def _model(plan: Plan) -> Mistakes:
+    model = plan.spec.model
+    if len(kinds_named(plan.spec)) != 1:
         yield ("model",), "`model` takes exactly one of a built-in name, `factory` and `file`", "Keep one."
-    if model.factory and not re.fullmatch(r"[^.\0].*:\w+|\..*\.py:\w+", model.factory):
-        yield (
-            ("model", "factory"),
-            "a factory is a file or module, a colon and a function",
-            "Write `train.py:build`.",
-        )
-    for key in {"positive", "trusted"} & model.model_fields_set if not model.file else ():
-        yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
-    if predictions and (predictions.score is None) == (predictions.decision is None):
+    if model.factory and not _FACTORY.fullmatch(model.factory):
+        cause = "a factory is a file or module, a colon and a function"
+        yield ("model", "factory"), cause, "Write `train.py:build`."
+    for key in ("positive", "trusted"):
+        if model.has(key) and not model.file:
+            yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
+
+
+def _predictions(plan: Plan) -> Mistakes:
+    spec, predictions = plan.spec, plan.spec.predictions
+    if predictions is None:
+        return
+    if (predictions.score is None) == (predictions.decision is None):
         yield ("predictions",), "`predictions` takes exactly one of `score` and `decision`", "Keep one."
-    decisions = predictions and predictions.decision is not None
-    if predictions and decisions and (spec.has("threshold") or predictions.scale == "raw"):
+    if predictions.decision is not None and (spec.has("threshold") or predictions.scale == "raw"):
         yield ("predictions",), "decisions have no threshold or scale", "Remove it, or give a `score` column."
-    for key in ("model", "features") if predictions else ():
+    for key in ("model", "features"):
         if spec.has(key):
             yield (key,), f"`{key}` has no effect on `predictions`", "Remove one of them."
-    if spec.plot and (predictions or len(set(spec.plot)) != 2 or len(spec.plot) != 2):
+
+
+def _plot(plan: Plan) -> Mistakes:
+    columns = plan.spec.plot
+    if columns and (plan.spec.predictions or len(columns) != 2 or columns[0] == columns[1]):
         yield ("plot",), "`plot` takes two different features of a model", "Name two, or remove it."
 
 
-def _methods(spec: Spec) -> Found:
-    if spec.finished:
-        if spec.has("methods") or spec.gate.method not in (None, FINISHED):
-            key = ("methods",) if spec.has("methods") else ("gate", "method")
-            yield key, "a finished model is judged as it is, by no other method", "Remove the key."
+def _methods(plan: Plan) -> Mistakes:
+    spec = plan.spec
+    if plan.model.finished:
+        cause = "a finished model is judged as it is, by no other method"
+        if spec.has("methods"):
+            yield ("methods",), cause, "Remove the key."
+        elif spec.gate.method not in (None, FINISHED):
+            yield ("gate", "method"), cause, "Remove the key."
         return
-    if len(set(spec.methods)) < len(spec.methods):
+    if len(set(plan.methods)) < len(plan.methods):
         yield ("methods",), "a method is listed twice", "Keep one."
-    if spec.gated not in spec.methods:
-        remedy = f"Set `gate.method` to {listing(spec.methods, last='or')}."
+    if plan.gated not in plan.methods:
+        remedy = f"Set `gate.method` to {listing(plan.methods, last='or')}."
         if spec.gate.method:
-            yield ("gate", "method"), f"the gated method {quoted(spec.gated)} is not in `methods`", remedy
+            yield ("gate", "method"), f"the gated method {quoted(plan.gated)} is not in `methods`", remedy
         else:
             yield ("methods",), "the spec does not say which of these methods is gated", remedy
-    if spec.has("threshold") and "tuned_threshold" not in spec.methods:
-        yield (
-            ("threshold",),
-            "`threshold` sets only `tuned_threshold`",
-            "Add that to `methods`, or remove this.",
-        )
+    if spec.has("threshold") and TUNED not in plan.methods:
+        yield ("threshold",), f"`threshold` sets only `{TUNED}`", "Add that to `methods`, or remove this."
 
 
-def _threshold(spec: Spec) -> Found:
-    threshold, predictions = spec.threshold, spec.predictions
-    if threshold.value is not None:
-        if threshold.model_fields_set != {"value"}:
+def _threshold(plan: Plan) -> Mistakes:
+    spec, value = plan.spec, plan.threshold.value
+    if value is not None:
+        if spec.threshold.has("objective") or spec.threshold.has("tune_on"):
             yield ("threshold",), "a fixed threshold is not tuned", "Keep the number or the objective."
-        probabilities = predictions.scale != "raw" if predictions else spec.model.builtin
-        if probabilities and not 0 <= threshold.value <= 1 + 1e-9:
+        # What a user's own model gives is not known until it runs.
+        probabilities = spec.predictions.scale != "raw" if spec.predictions else not plan.model.runs_code
+        if probabilities and not 0 <= value <= 1 + 1e-9:
             yield ("threshold",), "a threshold on probabilities lies from 0 to 1", "Correct it."
-    elif spec.finished and spec.tunes and not spec.holdout:
-        cause = "a threshold cannot be tuned on the rows that it is judged on"
-        if not spec.has("threshold"):
-            cause = "raw scores have no threshold of their own"
-        yield (
-            ("threshold" if spec.has("threshold") else "predictions",),
-            cause,
-            ("Set `threshold` to a number, or add a `split` to tune on."),
-        )
+    elif plan.model.finished and plan.threshold.kind == "tuned" and plan.split.kind == "none":
+        remedy = "Set `threshold` to a number, or add a `split` to tune on."
+        if spec.has("threshold"):
+            yield ("threshold",), "a threshold cannot be tuned on the rows that it is judged on", remedy
+        else:
+            yield ("predictions",), "raw scores have no threshold of their own", remedy
 
 
-def _split(spec: Spec) -> Found:
-    split = spec.split
+def _split(plan: Plan) -> Mistakes:
+    split = plan.spec.split
     if split is None:
-        if not spec.finished:
+        if not plan.model.finished:
             yield ("split",), "a model that is fitted here needs rows held out", "Remove `split: none`."
         return
     ways = [key for key in ("time", "column", "test", "folds") if getattr(split, key) is not None]
-    if "test_size" in split.model_fields_set and ways != ["time"]:
+    if split.has("test_size") and ways != ["time"]:
         ways.append("test_size")
     if len(ways) > 1:
         yield ("split",), f"{listing(f'`{way}`' for way in ways)} each choose the test rows", "Keep one."
-    if spec.model.file and not {"time", "column", "test"}.intersection(ways):
-        cause = "a saved model may have been trained on these rows, so the spec must say which are held out"
+    if plan.model.finished and plan.model.runs_code and plan.split.kind in ("random", "folds"):
+        key = ("split",) if plan.spec.has("split") else ("model",)
+        cause = (
+            f"{plan.model.noun} may have been trained on these rows, so the spec must say which are held out"
+        )
         yield (
-            ("split",) if spec.has("split") else ("model",),
+            key,
             cause,
-            ("Give `split` a `column`, a `test` file or a `time`, or write `split: none` if all are."),
+            "Give `split` a `column`, a `test` file or a `time`, or write `split: none` if all are.",
         )
 
 
-_RULES: dict[Callable[[Spec], Found], tuple[str, ...]] = {
+# Each rule, with the keys that must be sound for it to mean anything.
+_RULES: dict[Callable[[Plan], Mistakes], tuple[str, ...]] = {
     _ranges: (),
     _crossed_limits: (),
     _costs: ("costs",),
-    _files: (),
+    _paths: (),
+    _dialect: (),
     _model: (),
+    _predictions: (),
+    _plot: (),
     _methods: ("methods", "gate", "model", "predictions", "threshold"),
     _threshold: ("model", "predictions", "split", "threshold"),
     _split: ("model", "predictions", "split"),

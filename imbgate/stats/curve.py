@@ -10,6 +10,9 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
 
+# A curve's cells take turns: below a cut, then at it. The last cell is above every cut.
+BELOW_CUTS, AT_CUTS = slice(0, -1, 2), slice(1, None, 2)
+
 
 class Influence(NamedTuple):
     """A metric of the ranking, and how much one more row would move it.
@@ -58,10 +61,11 @@ class Curve:
 
     @cached_property
     def fp(self) -> Floats:
-        return np.cumsum(self.negatives[::-1], dtype=np.float64)[::-1][1::2]
+        return np.cumsum(self.negatives[::-1], dtype=np.float64)[::-1][AT_CUTS]
 
     @cached_property
     def totals(self) -> tuple[int, int]:
+        """The positives and the negatives."""
         return int(self.positives.sum()), int(self.negatives.sum())
 
     @cached_property
@@ -69,17 +73,18 @@ class Curve:
         return self.tp / np.maximum(self.tp + self.fp, 1)
 
     def cells(self, scores: Floats) -> Ints:
+        """The cell that each score is in."""
         return np.searchsorted(self.cuts, scores, "left") + np.searchsorted(self.cuts, scores, "right")
 
     @cached_property
     def roc_auc(self) -> Influence:
         """The influences are DeLong's placements: each row's share of the other class that it beats."""
         p, n = self.totals
-        beaten = n - self.fp + self.negatives[1::2] / 2
+        beaten = n - self.fp + self.negatives[AT_CUTS] / 2
         of_positive = beaten / n
         of_negative = np.zeros(len(self.negatives))
-        of_negative[:-1:2] = self.tp / p
-        of_negative[1::2] = (self.tp - self.positives / 2) / p
+        of_negative[BELOW_CUTS] = self.tp / p
+        of_negative[AT_CUTS] = (self.tp - self.positives / 2) / p
         value = float((self.positives * beaten).sum() / (p * n))
         return Influence(
             value,
@@ -101,10 +106,16 @@ class Curve:
         positive, negative = influence.of_positive**2, influence.of_negative**2
         return float((self.positives * positive).sum() + (self.negatives * negative).sum())
 
+    def row_influences(self, influence: Influence, positive: Bools, scores: Floats) -> Floats:
+        cells = self.cells(scores)
+        of_rows = influence.of_negative[cells]
+        of_rows[positive] = influence.of_positive[cells[positive] // 2]
+        return of_rows
+
     def recall_in_top(self, shares: Floats) -> Floats:
         """Recall among the highest-scored shares of the rows. A tie at the edge counts pro rata."""
         positives = np.zeros(len(self.negatives))
-        positives[1::2] = self.positives
+        positives[AT_CUTS] = self.positives
         rows = np.cumsum(np.r_[0, (positives + self.negatives)[::-1]])
         caught = np.cumsum(np.r_[0, positives[::-1]])
         return np.asarray(np.interp(shares * rows[-1], rows, caught) / caught[-1])

@@ -1,16 +1,22 @@
-"""Intervals and one-sided bounds for every metric, at a cost that does not grow with the negatives."""
+"""The ways to make an interval, at a cost that does not grow with the negatives.
+
+Each metric names its own. benchmarks/intervals.py measures how often they hold the true value.
+NumPy loads only inside the functions that need it, as the table of metrics imports this module.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
-from math import exp, isnan, log, sqrt
+from math import exp, log, sqrt
 from statistics import NormalDist
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imbgate.result.record import Estimate
-from imbgate.stats.curve import Curve
-from imbgate.stats.metrics import METRICS
-from imbgate.stats.tally import Tally, value_of
+
+if TYPE_CHECKING:
+    from imbgate.stats.counts import Counts
+    from imbgate.stats.curve import Curve, Influence
+    from imbgate.stats.tally import Tally
 
 DRAWS = 4000
 # DeLong's variance needs this many misranked rows' worth of evidence in the smaller class.
@@ -19,119 +25,95 @@ _DELONG_ERRORS = 5
 Interval = tuple[float, float]
 
 
-def estimate(tally: Tally, metric: str, seed: int) -> Estimate:
-    """The metric with its two-sided 95% interval."""
-    value = tally.value(metric)
-    if isnan(value):
-        scoreless = tally.curve is None and not METRICS[metric].ratio
-        return Estimate(
-            None, reason="there are decisions but no scores" if scoreless else METRICS[metric].undefined
-        )
-    return Estimate(value, *_interval(tally, metric, 0.025, seed, exact=False))
+class Level(NamedTuple):
+    """What is asked of an interval."""
 
-
-def bounds(tally: Tally, metric: str, confidence: float, seed: int) -> Interval:
-    """The lower and the upper one-sided bound. They err on the safe side, as a gate must."""
-    return _interval(tally, metric, 1 - confidence, seed, exact=True)
+    tail: float  # the chance that the truth lies beyond each end
+    cautious: bool  # each end is a one-sided bound for the gate, and must err on the safe side
+    design_effect: float  # grouped rows count as this many times fewer
+    seed: int
 
 
 def wilson(share: float, trials: float, tail: float = 0.025) -> Interval:
     z2 = NormalDist().inv_cdf(tail) ** 2 / trials
     half = sqrt(z2 * share * (1 - share) + z2**2 / 4)
-    low, high = ((share + z2 / 2 + side * half) / (1 + z2) for side in (-1, 1))
-    return (low if share > 0 else 0.0, high if share < 1 else 1.0)
+    low = (share + z2 / 2 - half) / (1 + z2) if share > 0 else 0.0
+    high = (share + z2 / 2 + half) / (1 + z2) if share < 1 else 1.0
+    return low, high
 
 
 def clopper_pearson(share: float, trials: float, tail: float) -> Interval:
     from scipy.special import betaincinv
 
     hits, misses = share * trials, (1 - share) * trials
-    return (
-        float(betaincinv(hits, misses + 1, tail)) if share > 0 else 0.0,
-        float(betaincinv(hits + 1, misses, 1 - tail)) if share < 1 else 1.0,
-    )
+    low = float(betaincinv(hits, misses + 1, tail)) if share > 0 else 0.0
+    high = float(betaincinv(hits + 1, misses, 1 - tail)) if share < 1 else 1.0
+    return low, high
 
 
-def paired_change(gained: int, lost: int, rows: int, design_effect: float = 1) -> Estimate:
-    """The change in a proportion measured twice on the same rows, by Bonett and Price's method."""
-    change, trials = (gained - lost) / rows, rows / design_effect + 2
-    up, down = ((moved / design_effect + 1) / trials for moved in (gained, lost))
-    half = NormalDist().inv_cdf(0.975) * sqrt((up + down - (up - down) ** 2) / trials)
-    return Estimate(change, max(-1, min(change, up - down - half)), min(1, max(change, up - down + half)))
+def binomial(share: float, trials: float, level: Level) -> Interval:
+    """For a proportion of independent trials."""
+    method = clopper_pearson if level.cautious else wilson
+    return method(share, trials, level.tail)
 
 
-def _interval(tally: Tally, name: str, tail: float, seed: int, exact: bool) -> Interval:
-    metric, value, counts = METRICS[name], tally.value(name), tally.counts
-    effect = tally.design_effects.get(name, 1.0)
-    binomial = clopper_pearson if exact else wilson
-    if metric.ratio and metric.proportion:
-        low, high = binomial(value, metric.ratio(counts)[1] / effect, tail)
-    elif name == "f1":
-        # F1 rises with tp / (tp + fp + fn), which is a proportion.
-        trials = (counts.flagged + counts.fn) / effect
-        low, high = (2 * share / (1 + share) for share in binomial(value / (2 - value), trials, tail))
-    elif metric.ratio:
-        low, high = _resampled(tally, name, effect, tail, seed, exact)
-    elif name == "brier":
-        assert tally.calibration
-        # One more row with the largest error, as the rows seen may hold none of the rare large ones.
-        variance = tally.calibration.brier[1] + 0.25 / counts.rows**2
-        low, high = binomial(value, _trials(value, variance, counts.rows) / effect, tail)
-    else:
-        assert tally.curve
-        ranking = _roc_auc if name == "roc_auc" else partial(_average_precision, binomial=binomial)
-        low, high = ranking(tally.curve, effect, tail)
-    return float(min(low, value)), float(max(high, value))
-
-
-def _trials(value: float, variance: float, fewest: float) -> float:
+def equivalent_trials(value: float, variance: float, fewest: float) -> float:
     """The number of trials at which a proportion of this value has this variance."""
     return max(value * (1 - value) / variance, fewest) if variance else fewest
 
 
-def _average_precision(
-    curve: Curve, effect: float, tail: float, binomial: Callable[[float, float, float], Interval]
+def resampled(
+    tally: Tally, formula: Callable[[Counts], Any], lower_is_better: bool, level: Level
 ) -> Interval:
-    """A binomial interval with the curve's own variance.
-
-    Few positives understate that variance, and one lucky rank lifts the value. The two corrections
-    fade as positives grow; benchmarks/intervals.py measures the result.
-    """
-    value, positives = curve.average_precision.value, max(curve.totals[0] / effect, 1)
-    variance = curve.variance(curve.average_precision) * effect + value * (1 - value) / positives**1.5
-    trials = _trials(value, variance, 1) if value < 1 - 1e-9 else positives
-    unlucky = max(value - (1 - value) / (4 * positives), 0)
-    return binomial(unlucky, trials, tail)[0], binomial(value, trials, tail)[1]
-
-
-def _resampled(tally: Tally, metric: str, effect: float, tail: float, seed: int, exact: bool) -> Interval:
     """Resample the four counts, which is the same as resampling the rows.
 
     Added rows keep an empty cell from looking certain. For a one-sided bound they all count against
-    the model, as in Clopper and Pearson's bound; otherwise each cell gets half a row.
+    the model, as in Clopper and Pearson's bound; otherwise each cell gets half a row, as in Jeffreys's.
     """
+    import numpy as np
 
-    def quantiles(added: tuple[float, ...]) -> Interval:
-        shapes = tally.cells / effect + added
-        draws = np.random.default_rng(seed).gamma(shapes[:, None], size=(4, DRAWS))
-        values = np.sort(np.nan_to_num(value_of(metric, tally.priced(draws))))
-        edge = int(tail * DRAWS)
-        return values[edge], values[-1 - edge]
+    def quantiles(tp: float, fp: float, fn: float, tn: float) -> Interval:
+        shapes = tally.cells / level.design_effect + (tp, fp, fn, tn)
+        draws = np.random.default_rng(level.seed).gamma(shapes[:, None], size=(4, DRAWS))
+        values = np.sort(np.nan_to_num(formula(tally.with_costs(draws))))
+        beyond = int(level.tail * DRAWS)
+        return values[beyond], values[-1 - beyond]
 
-    if not exact:
-        return quantiles((0.5, 0.5, 0.5, 0.5))
-    worse, better = quantiles((0, 1, 1, 0)), quantiles((1, 0, 0, 1))
-    return (better[0], worse[1]) if METRICS[metric].lower_is_better else (worse[0], better[1])
+    if not level.cautious:
+        return quantiles(tp=0.5, fp=0.5, fn=0.5, tn=0.5)
+    worse, better = quantiles(tp=0, fp=1, fn=1, tn=0), quantiles(tp=1, fp=0, fn=0, tn=1)
+    return (better[0], worse[1]) if lower_is_better else (worse[0], better[1])
 
 
-def _roc_auc(curve: Curve, effect: float, tail: float) -> Interval:
-    """DeLong's interval on the logit scale, joined with a score interval where it has little to go on."""
-    auc, z = curve.roc_auc.value, -NormalDist().inv_cdf(tail)
-    positives, negatives = (max(total / effect, 1) for total in curve.totals)
-    variance = curve.variance(curve.roc_auc) * effect
+def widened_binomial(curve: Curve, influence: Influence, level: Level) -> Interval:
+    """For average precision: a binomial interval with the curve's own variance, and two corrections.
+
+    Both are our own, not from the literature. Their sizes rest on the coverage that
+    benchmarks/intervals.py measures, and both fade as the positives grow.
+    """
+    value = influence.value
+    positives = max(curve.totals[0] / level.design_effect, 1)
+    # A few positives seldom show the whole variance.
+    variance = curve.variance(influence) * level.design_effect + value * (1 - value) / positives**1.5
+    trials = equivalent_trials(value, variance, 1) if value < 1 - 1e-9 else positives
+    # One positive that ranks high by luck lifts the value, so the low end starts from a little less.
+    without_luck = max(value - (1 - value) / (4 * positives), 0)
+    low, _ = binomial(without_luck, trials, level)
+    _, high = binomial(value, trials, level)
+    return low, high
+
+
+def delong(curve: Curve, influence: Influence, level: Level) -> Interval:
+    """For ROC AUC: DeLong's on the logit scale, joined with a score interval where it has little to go on."""
+    import numpy as np
+
+    auc, z = influence.value, -NormalDist().inv_cdf(level.tail)
+    positives, negatives = (max(total / level.design_effect, 1) for total in curve.totals)
+    variance = curve.variance(influence) * level.design_effect
     low = high = auc
     if 0 < auc < 1:
-        centre, half = log(auc / (1 - auc)), min(z * sqrt(variance) / (auc * (1 - auc)), 100)
+        centre = log(auc / (1 - auc))
+        half = min(z * sqrt(variance) / (auc * (1 - auc)), 100)
         low, high = 1 / (1 + exp(half - centre)), 1 / (1 + exp(-half - centre))
     if variance and min(auc, 1 - auc) * min(positives, negatives) >= _DELONG_ERRORS:
         return low, high
@@ -142,3 +124,14 @@ def _roc_auc(curve: Curve, effect: float, tail: float) -> Interval:
     spread = true * (1 - true) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
     near = true[(true - auc) ** 2 <= z**2 * spread]
     return near.min(initial=low), near.max(initial=high)
+
+
+def paired_change(gained: int, lost: int, rows: int, design_effect: float = 1) -> Estimate:
+    """The change in a proportion measured twice on the same rows, by Bonett and Price's method."""
+    change = (gained - lost) / rows
+    trials = rows / design_effect + 2
+    up = (gained / design_effect + 1) / trials
+    down = (lost / design_effect + 1) / trials
+    half = NormalDist().inv_cdf(0.975) * sqrt((up + down - (up - down) ** 2) / trials)
+    low, high = min(change, up - down - half), max(change, up - down + half)
+    return Estimate(change, max(-1, low), min(1, high))

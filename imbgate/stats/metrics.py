@@ -1,156 +1,136 @@
-"""The table of metrics. It imports no NumPy, so that a spec is checked at once."""
+"""The table of metrics. The spec, the checks, tuning and every output learn of a metric from its entry.
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+It loads no NumPy, so that a spec is checked at once.
+"""
 
-# Values this close to a limit meet it: 4/5 is 0.8, whatever float arithmetic makes of it.
-TOLERANCE = 1e-12
+from imbgate.stats import intervals
+from imbgate.stats.metric_types import (
+    BrierScore,
+    CountMetric,
+    F1Score,
+    MeanCost,
+    Metric,
+    Proportion,
+    RankingMetric,
+)
 
-
-class Counts(NamedTuple):
-    """Confusion counts as floats or arrays of floats, with the price of each kind of mistake."""
-
-    tp: Any
-    fp: Any
-    fn: Any
-    tn: Any
-    miss: float = 0.0
-    false_alarm: float = 0.0
-
-    @property
-    def positives(self) -> Any:
-        return self.tp + self.fn
-
-    @property
-    def negatives(self) -> Any:
-        return self.fp + self.tn
-
-    @property
-    def flagged(self) -> Any:
-        return self.tp + self.fp
-
-    @property
-    def rows(self) -> Any:
-        return self.positives + self.negatives
-
-
-class Metric(NamedTuple):
-    title: str
-    meaning: str
-    # Numerator and denominator. None for a metric of the scores, which no threshold moves.
-    ratio: Callable[[Counts], tuple[Any, Any]] | None = None
-    # Whether the ratio is successes in trials, which has an exact interval.
-    proportion: bool = False
-    lower_is_better: bool = False
-    undefined: str = "the rows are all of one class"
-
-
-def _mcc(c: Counts) -> tuple[Any, Any]:
-    return c.tp * c.tn - c.fp * c.fn, (c.flagged * (c.tn + c.fn) * c.positives * c.negatives) ** 0.5
-
-
-METRICS = {
-    "accuracy": Metric(
+_TABLE = (
+    Proportion(
+        "accuracy",
         "accuracy",
         "The share of all rows classed correctly. Flagging nothing already scores high.",
         lambda c: (c.tp + c.tn, c.rows),
-        proportion=True,
+        about="all",
     ),
-    "balanced_accuracy": Metric(
+    CountMetric(
+        "balanced_accuracy",
         "balanced accuracy",
         "The mean of the accuracy on each class. Guessing scores 0.5.",
         lambda c: (c.tp * c.negatives + c.tn * c.positives, 2 * c.positives * c.negatives),
+        is_objective=True,
     ),
-    "precision": Metric(
+    Proportion(
+        "precision",
         "precision",
         "Of the rows flagged, the share that are really positive.",
         lambda c: (c.tp, c.flagged),
-        proportion=True,
+        about="flagged",
         undefined="no row was flagged",
+        other_names=("ppv",),
     ),
-    "recall": Metric(
+    Proportion(
+        "recall",
         "recall",
         "Of the positive rows, the share that were caught.",
         lambda c: (c.tp, c.positives),
-        proportion=True,
+        about="positives",
         undefined="there is no positive row",
+        other_names=("sensitivity", "tpr"),
     ),
-    "specificity": Metric(
+    Proportion(
+        "specificity",
         "specificity",
         "Of the other rows, the share that were left alone.",
         lambda c: (c.tn, c.negatives),
-        proportion=True,
+        about="negatives",
         undefined="every row is positive",
     ),
-    "false_positive_rate": Metric(
+    Proportion(
+        "false_positive_rate",
         "false positive rate",
         "Of the other rows, the share that raised a false alarm.",
         lambda c: (c.fp, c.negatives),
-        proportion=True,
+        about="negatives",
         lower_is_better=True,
         undefined="every row is positive",
+        other_names=("fpr",),
     ),
-    "f1": Metric(
+    F1Score(
+        "f1",
         "F1",
         "Precision and recall in one number, high only when both are.",
         lambda c: (2 * c.tp, 2 * c.tp + c.fp + c.fn),
         undefined="no row is positive or flagged",
+        is_objective=True,
     ),
-    "f2": Metric(
+    CountMetric(
+        "f2",
         "F2",
         "Like F1, but a miss weighs four times as much as a false alarm.",
         lambda c: (5 * c.tp, 5 * c.tp + c.fp + 4 * c.fn),
         undefined="no row is positive or flagged",
+        is_objective=True,
     ),
-    "mcc": Metric(
+    CountMetric(
+        "mcc",
         "MCC",
         "The correlation between flags and labels: 0 is guessing and 1 is perfect.",
-        _mcc,
+        lambda c: (c.tp * c.tn - c.fp * c.fn, (c.flagged * (c.tn + c.fn) * c.positives * c.negatives) ** 0.5),
         undefined="the labels or the decisions are all of one class",
+        is_objective=True,
     ),
-    "alert_rate": Metric(
+    Proportion(
+        "alert_rate",
         "alert rate",
         "The share of all rows that were flagged: the reviewers' workload.",
         lambda c: (c.flagged, c.rows),
-        proportion=True,
+        about="all",
         lower_is_better=True,
+        allows_floor=True,
     ),
-    "roc_auc": Metric(
+    RankingMetric(
+        "roc_auc",
         "ROC AUC",
         "How often a positive row outscores another row, at any threshold. Guessing scores 0.5.",
+        lambda curve: curve.roc_auc,
+        intervals.delong,
+        other_names=("auc", "auroc"),
     ),
-    "average_precision": Metric(
+    RankingMetric(
+        "average_precision",
         "average precision",
         "Precision averaged over every level of recall. Guessing scores the positive rows' share.",
+        lambda curve: curve.average_precision,
+        intervals.widened_binomial,
+        other_names=("pr_auc", "auprc", "aucpr", "auc_pr", "ap"),
     ),
-    "brier": Metric(
+    BrierScore(
+        "brier",
         "Brier score",
         "The mean squared error of the scores as probabilities. Lower is better.",
         lower_is_better=True,
         undefined="the scores are not probabilities",
     ),
-    "cost": Metric(
+    MeanCost(
+        "cost",
         "cost",
         "What the misses and false alarms cost, per row. Lower is better.",
-        lambda c: (c.miss * c.fn + c.false_alarm * c.fp, c.rows),
+        lambda c: (c.miss_cost * c.fn + c.false_alarm_cost * c.fp, c.rows),
         lower_is_better=True,
+        in_money=True,
+        is_objective=True,
     ),
-}
+)
 
-
-class Limit(NamedTuple):
-    metric: str
-    value: float
-    is_floor: bool
-
-    @property
-    def kind(self) -> str:
-        return "floor" if self.is_floor else "ceiling"
-
-    def margin(self, measured: Any) -> Any:
-        """How far a value is on the right side of the limit."""
-        return measured - self.value if self.is_floor else self.value - measured
-
-    def allows(self, measured: Any) -> Any:
-        """False for NaN, so that an undefined value never passes."""
-        return self.margin(measured) >= -TOLERANCE
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _TABLE}
+COUNT_METRICS = {metric.name: metric for metric in _TABLE if isinstance(metric, CountMetric)}

@@ -1,0 +1,108 @@
+"""A batch of labelled rows, with what a model made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.batches import Batches
+from imbgate.core.table import Table, join
+from imbgate.dataset.splits import TRAINING, SplitKeys
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly over 64 bits
+
+
+class Output(NamedTuple):
+    scores: Floats  # 0 or 1 for decisions
+    flagged: Bools
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every array here has one value for each row, and is taken and gathered with the rest."""
+
+    table: Table
+    start: int  # the place of the table's first row among all the dataset's
+    positive: Bools
+    folds: Ints
+    scores: Floats
+    flagged: Bools
+    group: Ints | None = None  # numbered over the whole dataset
+    time: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.positive)
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + sum(array.nbytes for array in self.arrays.values())
+
+    @property
+    def positions(self) -> Ints:
+        """Each row's place among all the dataset's."""
+        return self.start + (np.arange(len(self)) if self.table.index is None else self.table.index)
+
+    @property
+    def split_keys(self) -> SplitKeys:
+        return SplitKeys(self.positive, self.group, self.time)
+
+    def take(self, rows: Ints) -> Rows:
+        return Rows(
+            self.table.take(rows), self.start, **{name: array[rows] for name, array in self.arrays.items()}
+        )
+
+    def where(self, keep: Bools) -> Rows:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def judged(self) -> Rows:
+        return self.where(self.folds != TRAINING)
+
+    def positives(self) -> Rows:
+        return self.where(self.positive)
+
+    def with_output(self, output: Output) -> Rows:
+        return replace(self, scores=output.scores, flagged=output.flagged)
+
+    def at_thresholds(self, thresholds: Sequence[float]) -> Rows:
+        """Flag each row by its own fold's threshold."""
+        threshold = thresholds[0] if len(thresholds) == 1 else np.take(thresholds, self.folds)
+        return replace(self, flagged=self.scores >= threshold)
+
+
+class Gathered(NamedTuple):
+    rows: Rows
+    positions: Ints  # among all the dataset's rows
+
+
+def gather(batches: Batches[Rows], columns: Sequence[str] = ()) -> Gathered:
+    """Bring rows into memory with only these columns."""
+
+    def pack(rows: Rows) -> tuple[Table, dict[str, Any], Ints]:
+        return rows.table.select(columns).copy(), rows.arrays, rows.positions
+
+    tables, arrays, positions = zip(*batches.collect(pack), strict=True)
+    table = Table({name: join([piece[name] for piece in tables]) for name in columns})
+    joined = {name: np.concatenate([piece[name] for piece in arrays]) for name in arrays[0]}
+    return Gathered(Rows(table, 0, **joined), np.concatenate(positions))
+
+
+def subsample(batches: Batches[Rows], negatives: float, positives: float, columns: Sequence[str]) -> Gathered:
+    """About these shares of each class, for the steps that need not see every row.
+
+    A row's position alone decides, so the sample is the same however the rows are batched.
+    """
+    negative_limit, positive_limit = (min(share, 1) * 2.0**53 for share in (negatives, positives))
+
+    def keep(rows: Rows) -> Rows:
+        draws = (rows.positions.astype(np.uint64) * _GOLDEN_RATIO) >> np.uint64(11)
+        return rows.where(draws < np.where(rows.positive, positive_limit, negative_limit))
+
+    return gather(batches.map(keep), columns)

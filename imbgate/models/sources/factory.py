@@ -1,0 +1,59 @@
+"""`model.factory`: the user's own unfitted estimator or pipeline, which imbgate fits."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from imbgate.core.batches import Batches, Engine
+from imbgate.core.progress import Progress
+from imbgate.dataset.dataset import Dataset
+from imbgate.dataset.features import with_candidate_features
+from imbgate.dataset.labelled import LabelledData
+from imbgate.dataset.roles import Roles, schema_for
+from imbgate.dataset.scored import ModelFacts, ScoredData
+from imbgate.dataset.splits import FIRST_FOLD
+from imbgate.models import user_code
+from imbgate.models.dtypes import with_pandas_dtypes
+from imbgate.models.fitting import FitInputs
+from imbgate.models.frames import Frames
+from imbgate.models.sources.source import ModelSource, load
+from imbgate.models.trainer import train
+from imbgate.spec.plan import Plan
+
+
+class FactorySource(ModelSource):
+    libraries = ("sklearn.linear_model",)  # with it comes most of what any estimator needs
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        assert plan.spec.model.factory
+        self._function = user_code.Function(plan.spec.model.factory, plan, plan.at("model", "factory"))
+
+    @property
+    def code_folders(self) -> list[Path]:
+        return user_code.code_folders(self.plan, self._function.path)
+
+    def require_files(self) -> None:
+        self._function.require_file()
+
+    def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
+        schema = schema_for(roles, dataset)
+        roles = with_candidate_features(roles, schema, dataset)
+        schema, self._dtypes = with_pandas_dtypes(schema, roles, dataset)
+        return load(dataset, roles, schema, engine)
+
+    def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
+        from imbgate.models.users_estimator import UsersEstimator
+
+        rows, roles = data.rows.first(), data.roles
+        features = rows.table.select(roles.features)
+        frames = Frames.of(Batches.of(features), roles, self._dtypes)
+        learner = UsersEstimator(self._function, self.plan.spec.seed, frames, data.classes)
+        inputs = FitInputs(
+            features, rows.positive, learner, data.classes.numbers(rows.table.text(roles.label))
+        )
+        notes = learner.probe(features, inputs.training_set(np.flatnonzero(rows.folds != FIRST_FOLD)))
+        facts = ModelFacts(self._function.name, fitted_here=True)
+        with frames.explaining_crashes(roles):
+            return replace(train(data, inputs, facts, self.plan, engine, progress), notes=notes)

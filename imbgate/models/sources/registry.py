@@ -1,0 +1,19 @@
+"""The table of model sources."""
+
+from imbgate.models.sources.built_in import BuiltInSource
+from imbgate.models.sources.factory import FactorySource
+from imbgate.models.sources.predictions import PredictionsSource
+from imbgate.models.sources.saved import SavedSource
+from imbgate.models.sources.source import ModelSource
+from imbgate.spec.plan import BUILT_IN, FACTORY, PREDICTIONS, SAVED, ModelKind, Plan
+
+SOURCES: dict[ModelKind, type[ModelSource]] = {
+    PREDICTIONS: PredictionsSource,
+    SAVED: SavedSource,
+    FACTORY: FactorySource,
+    BUILT_IN: BuiltInSource,
+}
+
+
+def source_for(plan: Plan) -> ModelSource:
+    return SOURCES[plan.model](plan)

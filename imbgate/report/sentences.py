@@ -1,0 +1,156 @@
+"""The sentences that every output shares, as plain text."""
+
+from collections import Counter
+
+from imbgate.core.wording import count, figure, limit_figure, listing, percent, positive_noun, quoted
+from imbgate.methods.registry import FINISHED
+from imbgate.result.record import Check, MethodResult, Record
+
+MOST_CHECKS = 40
+STATUS = {True: "PASS", False: "FAIL", None: "not judged"}
+
+_LEVEL = 0.01  # accuracy this near the baseline is level with it
+
+
+def noun(result: Record) -> str:
+    return positive_noun(result.label, result.positive)
+
+
+def verdict(result: Record) -> str:
+    """A chosen threshold is part of the pass: the model has not passed at any other."""
+    method = result.gated_method
+    if not (result.passed and result.threshold_is_chosen):
+        return STATUS[result.passed]
+    return f"PASS at threshold {threshold(method)}"
+
+
+def threshold(method: MethodResult) -> str:
+    """With folds, their range."""
+    values = [value for value in method.thresholds or [method.threshold] if value is not None]
+    if not values:
+        return "none"
+    lowest, highest = _short_threshold(min(values)), _short_threshold(max(values))
+    return lowest if lowest == highest else f"{lowest} to {highest}"
+
+
+def _short_threshold(value: float) -> str:
+    return f"{value:.4g}" if abs(value - 1) > 1e-3 else f"{value:.8g}"
+
+
+def headline(result: Record) -> str:
+    c = result.gated_method.confusion
+    return f"caught {c.tp:,} of {count(c.positives, noun(result))}, with {count(c.fp, 'false alarm')}"
+
+
+def subject(result: Record) -> str:
+    by = "" if result.gated == FINISHED else f" ({result.gated})"
+    return f"Judged {result.model}{by} on {count(result.test.rows, 'row')}: {result.split}."
+
+
+def operating_point(result: Record) -> str | None:
+    method = result.gated_method
+    if not result.threshold_is_chosen:
+        return None
+    if method.threshold is None:
+        return "Each fold has its own threshold; results.json lists them."
+    return f"These counts hold only if the model flags rows with score >= {method.threshold!r}."
+
+
+def accuracy(result: Record) -> str:
+    value, baseline = result.gated_method.metrics["accuracy"].value or 0, result.baseline_accuracy
+    if abs(value - baseline) <= _LEVEL:
+        relation = "level with"
+    elif value > baseline:
+        relation = "above"
+    else:
+        relation = "below"
+    text = (
+        f"Accuracy {figure(value, baseline)} is {relation} the baseline: "
+        f"always giving the commonest answer scores {figure(baseline, value)}."
+    )
+    if 2 * result.test.positives < result.test.rows:
+        text += " That answer catches nothing."
+    return text
+
+
+def balance(result: Record) -> str:
+    rows = sum(result.classes.values())
+    positives = sum(result.classes[name] for name in result.positive)
+    few, many = sorted((positives, rows - positives))
+    text = (
+        f"Of {count(rows, 'row')}, {positives:,} ({percent(positives / rows)}) have {quoted(result.label)} = "
+        f"{listing(map(quoted, result.positive), last='or')}: an imbalance of {many / few:,.1f} to 1."
+    )
+    commonest, most = max(result.classes.items(), key=lambda item: item[1])
+    if most > 0.9 * rows:
+        share = percent(most / rows)
+        text += f" {quoted(commonest)} is over 90% of the rows ({share}), so accuracy alone says little."
+    return text
+
+
+def practice(result: Record) -> list[str]:
+    """What teams ask about a rare class."""
+    method, lines = result.gated_method, []
+    if method.top:
+        tops = (f"the top {top.share:.0%} hold {top.recall:.0%} (lift {top.lift:.1f})" for top in method.top)
+        lines.append(f"Of the {noun(result)}s, by score, {listing(tops)}.")
+    if method.precision_at_recall_floor is not None:
+        floor, best = (
+            limit_figure(float(result.settings["floors.recall"])),
+            figure(method.precision_at_recall_floor),
+        )
+        lines.append(f"At recall {floor} or more, the best precision on these rows is {best}.")
+    if costs := result.trivial_costs:
+        lines.append(
+            f"Mistakes cost {figure(method.metrics['cost'].value)} a row. Flagging nothing would cost "
+            f"{figure(costs['flag_nothing'])}, and flagging everything {figure(costs['flag_everything'])}."
+        )
+    return lines
+
+
+def change(result: Record) -> str | None:
+    base = result.base
+    if base is None:
+        return result.base_absence
+    if not base.paired:
+        return "The base run judged other rows, so part of any change may come from the rows."
+    paired = base.paired
+    low, high = (signed(end) for end in (paired.recall_change.low, paired.recall_change.high))
+    return (
+        f"On the same rows as the base run: {count(paired.newly_missed, noun(result))} newly missed and "
+        f"{paired.newly_caught:,} newly caught. Recall changed by {signed(paired.recall_change.value)} "
+        f"(95% interval {low} to {high})."
+    )
+
+
+def notes(result: Record) -> list[str]:
+    """All but the base run's absence, which `change` gives."""
+    lines = [note for note in result.notes if note != result.base_absence]
+    if doubt := result.gated_method.calibration:
+        lines.append(f"Calibration: {doubt}.")
+    return lines
+
+
+def checks(result: Record) -> tuple[list[Check], str | None]:
+    """Failures first, and a word on any that are not shown. Slices that pass are in their own table."""
+    ranked = sorted(
+        result.checks, key=lambda check: (not check.failed, check.kind == "slice", check.passed is None)
+    )
+    shown: list[Check] = []
+    hidden: Counter[bool | None] = Counter()
+    for check in ranked:
+        if len(shown) < MOST_CHECKS and (check.failed or check.kind != "slice"):
+            shown.append(check)
+        else:
+            hidden[check.passed] += 1
+    if not hidden:
+        return shown, None
+    outcomes = {False: "failed", True: "passed", None: "not judged"}
+    totals = [f"{hidden[passed]:,} {word}" for passed, word in outcomes.items() if hidden[passed]]
+    return shown, f"Other checks on slices: {listing(totals)}."
+
+
+def signed(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"+{figure(value)}" if value > 0 else figure(value)

@@ -1,0 +1,85 @@
+"""Putting the verdict and its explanation into one `Result`. Nothing is decided here."""
+
+from imbgate.core.wording import listing, quoted
+from imbgate.dataset import splits
+from imbgate.dataset.scored import ScoredData
+from imbgate.explain import remarks
+from imbgate.explain.plots import Plots
+from imbgate.gate.judge import Verdict
+from imbgate.gate.single_features import FeatureFindings
+from imbgate.result.record import FORMAT, Advice, JudgedRows, MethodResult
+from imbgate.runner.result import Result
+from imbgate.spec.plan import Plan
+
+_STRONGEST_FEATURES = 5
+
+
+def assemble(
+    plan: Plan,
+    scored: ScoredData,
+    features: FeatureFindings,
+    verdict: Verdict,
+    advice: Advice | None,
+    plots: Plots,
+    base_absence: str | None,
+) -> Result:
+    roles, classes, gated = scored.data.roles, scored.data.classes, verdict.measurements[plan.gated].tally
+    notes = _notes(scored, plan) + plots.notes
+    if base_absence:
+        notes.append(base_absence)
+    return Result(
+        format=FORMAT,
+        passed=verdict.passed,
+        positive=classes.positive,
+        classes=classes.counts,
+        features=roles.features,
+        test=JudgedRows(gated.confusion.rows, gated.confusion.positives),
+        baseline_accuracy=float(gated.counts.baseline_accuracy),
+        gated=plan.gated,
+        methods={method: _method_result(method, scored, verdict, plan) for method in scored.methods},
+        checks=verdict.checks,
+        notes=notes,
+        name=plan.title,
+        label=roles.label,
+        model=scored.model.name,
+        split=splits.describe(plan.split, roles),
+        threshold_is_chosen=plan.threshold_is_chosen,
+        skipped=scored.skipped,
+        left_out={name: reason.value for name, reason in roles.left_out.items()},
+        strongest_features=dict(list(features.strength.items())[:_STRONGEST_FEATURES]),
+        trivial_costs=remarks.trivial_costs(gated.counts) if plan.spec.costs else None,
+        slices=verdict.slices,
+        base=verdict.comparison,
+        base_absence=base_absence,
+        advice=advice,
+        settings=verdict.settings,
+        trace=verdict.trace,
+        plot_data=plots.data(scored, verdict, plan),
+    )
+
+
+def _method_result(method: str, scored: ScoredData, verdict: Verdict, plan: Plan) -> MethodResult:
+    measured, thresholds = verdict.measurements[method], list(scored.methods[method].thresholds)
+    has_folds = plan.split.kind == "folds"
+    return MethodResult(
+        threshold=None if has_folds else thresholds[0],
+        confusion=measured.confusion,
+        metrics=measured.estimates,
+        thresholds=thresholds if has_folds else None,
+        would_pass=verdict.would_pass[method],
+        top=remarks.top_shares(measured.tally),
+        precision_at_recall_floor=remarks.precision_at_recall(measured.tally, plan.spec.floors.get("recall")),
+        calibration=remarks.calibration_doubt(method, measured.tally),
+    )
+
+
+def _notes(scored: ScoredData, plan: Plan) -> list[str]:
+    notes = scored.data.notes + scored.notes
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in scored.data.roles.left_out.items():
+        by_reason.setdefault(reason, []).append(quoted(name))
+    notes += [f"Left out {listing(names, most=20)}: {reason}." for reason, names in by_reason.items()]
+    notes += [f"Skipped {method}: {reason}." for method, reason in scored.skipped.items()]
+    if not plan.spec.gate.leakage:
+        notes.append("The leakage check is turned off.")
+    return notes
