@@ -13,6 +13,7 @@ from typing import Any
 
 from imbgate.cli.exits import FAILED, PASSED, UNUSABLE
 from imbgate.cli.run import run_gate
+from imbgate.cli.tuning import tune_process
 from imbgate.core import console
 from imbgate.github import base_run, comment, workflow
 from imbgate.report import folder, markdown
@@ -111,5 +112,6 @@ def post_comment() -> None:
 
 if __name__ == "__main__":
     console.replace_closed_streams()
+    tune_process()
     steps = {"gate": gate, "comment": post_comment}
     steps[sys.argv[1]]()

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from imbgate.cli.tuning import tune_process
 from imbgate.core.console import replace_closed_streams
 from imbgate.core.version import VERSION
 
@@ -28,6 +29,7 @@ def main() -> None:
       3  imbgate or the model's code crashed
     """
     replace_closed_streams()
+    tune_process()
 
 
 # Mistaken arguments are let through, so that an earlier verdict is cleared before they are refused.

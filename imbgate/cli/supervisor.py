@@ -21,9 +21,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from imbgate.cli import tuning
 from imbgate.cli.exits import STOP_SIGNALS, NoVerdict, raise_if_stopped
 from imbgate.cli.progress import ProgressLine
+from imbgate.cli.tuning import tune_process
 from imbgate.core.progress import Progress
 
 T = TypeVar("T")
@@ -80,7 +80,6 @@ def start_worker(task: Callable[[Progress], T]) -> Iterator[Worker[T]]:
     try:
         process.start()
         theirs.close()
-        tuning.tune_supervisor()
         try:
             yield Worker(process, ours)
         except Exception:
@@ -129,7 +128,7 @@ def _work(task: Callable[[Progress], object], connection: Connection, scratch: s
     threading.Thread(target=_end_with_supervisor, args=(scratch,), daemon=True).start()
     multiprocessing.set_start_method(None, force=True)  # the model's code may want to choose its own
     tempfile.tempdir = scratch  # which the supervisor removes, however this process ends
-    tuning.tune_worker()
+    tune_process()  # a spawned process inherits none of it
     try:
         connection.send(task(lambda step: connection.send(_Step(step))))
     except BaseException as error:

@@ -6,7 +6,6 @@ Each is here because benchmarks/tuning.py shows a gain. docs/speed.md has the fi
 import atexit
 import gc
 import os
-import sys
 
 
 def rare_collections() -> None:
@@ -15,12 +14,8 @@ def rare_collections() -> None:
 
 
 def no_last_collection() -> None:
+    """A process that is ending has no use for one more scan of every module."""
     atexit.register(gc.freeze)
-
-
-def quick_thread_switches() -> None:
-    """Reading hands the interpreter's lock to a background import thousands of times, and wants it back."""
-    sys.setswitchinterval(0.0002)
 
 
 def no_spinning_blas() -> None:
@@ -28,21 +23,8 @@ def no_spinning_blas() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
-def low_priority() -> None:
-    """The supervisor's imports are not needed until the end, so they take the time that is left over."""
-    if hasattr(os, "nice"):
-        os.nice(5)
-
-
-def tune_worker() -> None:
-    rare_collections()
-    quick_thread_switches()
-    no_spinning_blas()
-
-
-def tune_supervisor() -> None:
-    """Once the worker has started, so that it inherits none of these."""
+def tune_process() -> None:
+    """Call it before NumPy loads."""
     rare_collections()
     no_last_collection()
     no_spinning_blas()
-    low_priority()

@@ -21,7 +21,7 @@ MAX_DECODED_BYTES = 2 * 2**30
 MAX_UNPACKED_BYTES = 2 * 2**30  # or, if that is more, the file's own size times the ratio
 MAX_PACKING_RATIO = 100
 
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**16  # stays in the processor's cache
 _START_BYTES = 1024
 
 
@@ -107,12 +107,12 @@ class Content:
 
     def _is_utf8(self) -> bool:
         """Block by block, so that a file of any size takes little memory."""
-        try:
-            with self.open_text() as stream:
-                while stream.read(_BLOCK_BYTES):
+        with self.path.open("rb") as stream:
+            try:
+                for _ in codecs.iterdecode(iter(lambda: stream.read(_BLOCK_BYTES), b""), "utf-8"):
                     pass
-        except UnicodeDecodeError:
-            return False
+            except UnicodeDecodeError:
+                return False
         return True
 
     def without_byte_order_mark(self) -> "Content":

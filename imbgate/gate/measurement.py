@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from imbgate.result.record import Confusion, Estimate
+from imbgate.result.estimate import Estimate
+from imbgate.result.record import Confusion
 from imbgate.spec.plan import Plan
 from imbgate.stats.tally import Tally
 

@@ -93,6 +93,7 @@ def run_jobs(jobs: list[Job], inputs: FitInputs, engine: Engine, progress: Progr
     done: list[Fits] = [{} for _ in jobs]
     results = _results([task for _, task in tasks], inputs, engine)
     # NumPy and SciPy each bring a pool of BLAS threads, which spin against each other for no gain.
+    # The limit is lifted again after the fits, so a caller of the library is left as it was.
     with threadpool_limits(1) if is_light else nullcontext():
         for step, (number, task) in enumerate(tasks, start=1):
             progress(f"fitting {listing(task.methods)} ({step} of {len(tasks)})")

@@ -2,7 +2,8 @@
 
 from imbgate.core.wording import figure, short
 from imbgate.report.sentences import STATUS, signed
-from imbgate.result.record import Estimate, Record, Slice
+from imbgate.result.estimate import Estimate
+from imbgate.result.record import Record, Slice
 from imbgate.stats.metrics import METRICS
 
 TextRows = list[list[str]]

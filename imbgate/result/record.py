@@ -6,6 +6,8 @@ A new field needs a default, so that the runs which users have stored still open
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
+from imbgate.result.estimate import Estimate
+
 FORMAT = 1
 
 CheckKind = Literal["floor", "ceiling", "baseline", "evidence", "leakage", "drop", "slice"]
@@ -30,16 +32,6 @@ class Confusion:
     @property
     def rows(self) -> int:
         return self.positives + self.negatives
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval, or the reason that it is undefined."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    reason: str | None = None
 
 
 @dataclass(frozen=True)

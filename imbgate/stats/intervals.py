@@ -11,7 +11,7 @@ from math import exp, log, sqrt
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from imbgate.result.record import Estimate
+from imbgate.result.estimate import Estimate
 
 if TYPE_CHECKING:
     from imbgate.stats.counts import Counts

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from math import isnan, nan
 from typing import TYPE_CHECKING, Any, Literal
 
-from imbgate.result.record import Estimate
+from imbgate.result.estimate import Estimate
 from imbgate.stats import intervals
 from imbgate.stats.intervals import Interval, Level
 

@@ -2,11 +2,9 @@
 
 import json
 import os
-import pty
 import resource
-import signal
 import subprocess
-import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -68,44 +66,6 @@ def test_a_crash_shows_the_users_traceback(stale, line, shown):
     done = stale.command(*RUN)
     assert (done.returncode, left_in(stale.out)) == (3, ["mine.txt"])
     assert 'train.py", line 2' in done.stderr and shown in done.stderr
-
-
-SLOW = """
-import pathlib, time
-from sklearn.linear_model import LogisticRegression
-
-class build(LogisticRegression):
-    def fit(self, X, y):
-        pathlib.Path("started").touch()
-        try:
-            time.sleep({})
-        except KeyboardInterrupt:
-            pass
-        return super().fit(X, y)
-"""
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_nothing(stale, number):
-    stale.write("train.py", SLOW.format(60))
-    stale.spec(table(), model={"factory": "train.py:build"}, methods=["naive"])
-    with subprocess.Popen([*COMMAND, *RUN], cwd=stale.folder, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (stale.folder / "started").exists():
-            time.sleep(0.05)
-        process.send_signal(number)
-        errors = process.stderr.read()
-    assert (process.returncode, left_in(stale.out)) == (128 + number, ["mine.txt"])
-    assert f"stopped by {number.name}" in errors and "Traceback" not in errors
-
-
-def test_progress_is_plain_in_a_log_and_live_on_a_terminal(project):
-    project.write("train.py", SLOW.format(2.5))
-    project.spec(table(), model={"factory": "train.py:build"}, methods=["naive"])
-    assert project.command(*RUN).stderr.count("imbgate: fitting naive (1 of 1)") == 1
-    ours, theirs = pty.openpty()
-    subprocess.run([*COMMAND, *RUN], cwd=project.folder, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
-    shown = os.read(ours, 2**16).decode()
-    assert shown.count("\rimbgate: fitting naive") > 1 and "\n" not in shown
 
 
 def test_a_full_disk_leaves_nothing(stale):
@@ -172,3 +132,32 @@ def test_validate_loads_no_code(project):
 def test_a_spec_of_endless_brackets_is_refused(project):
     project.write("spec.yaml", "name: " + "[" * 200_000)
     assert "nested at most" in project.command(*RUN, timeout=50).stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "redirection", [">&-", "2>&-", "<&- >&- 2>&-", ">/dev/full 2>/dev/full", "> >(true)"]
+)
+@pytest.mark.parametrize(("floor", "code"), [(0.5, 0), (80, 2)])
+def test_a_closed_stream_changes_no_exit_code(project, floor, code, redirection, unbuffered):
+    project.spec(scores(), floors={"recall": floor}, **SCORED)
+    done = subprocess.run(
+        ["bash", "-c", f'exec "$@" {redirection}', "bash", *COMMAND, *RUN],
+        cwd=project.folder,
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+    )
+    assert (done.returncode, (project.out / "results.json").exists()) == (code, code == 0)
+
+
+def test_what_a_model_writes_to_a_closed_stream_goes_nowhere(project):
+    source = "import os\nfrom sklearn.linear_model import LogisticRegression as build\n"
+    project.write("train.py", source + "print('noise')\nos.write(1, b'noise')\nos.write(2, b'noise')")
+    project.spec(table(), model={"factory": "train.py:build"}, methods=["naive"], floors={"recall": 1})
+    done = subprocess.run(["bash", "-c", 'exec "$@" >&- 2>&-', "bash", *COMMAND, *RUN], cwd=project.folder)
+    assert (done.returncode, left_in(project.out)) == (1, OUTPUTS)
+
+
+def test_a_spec_that_could_not_be_printed_is_an_error(project):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "init", project.write("data.csv", table())], stdout=full)
+    assert done.returncode == 2

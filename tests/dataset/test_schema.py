@@ -1,7 +1,9 @@
 """A column's kind is guessed from its first rows, and held against all of them."""
 
 import pytest
-from support import counts, table, value
+from support import counts, numbers, table, value
+
+from imbgate.dataset.reader import Reader
 
 
 @pytest.mark.parametrize("late", ["1,0.7\n0,0.4\n", '1,"0,7"\n0,40%\n', "1,0.7\r\n\r\n0,0.4\r\n"])
@@ -34,3 +36,33 @@ def test_a_scale_with_a_word_is_categories(project):
 def test_fillers_in_most_cells_do_not_make_categories_of_numbers(project, filler):
     data = table().assign(rate=[filler, filler, 0.5, filler, 0.25, filler] * 100)
     assert f'"{filler}" is not a number' in project.refusal(data)
+
+
+def with_late_cells(cell):
+    """20 columns of whole numbers, each with this cell in another late row."""
+    data = table(9000, columns=20).map(lambda number: round(100 * number)).astype(object)
+    for column in range(20):
+        data.iloc[8990 - 300 * column, column] = cell
+    return data.assign(label=table(9000).label)
+
+
+def test_all_wrong_guesses_are_widened_in_one_step(project, monkeypatch):
+    expected = numbers(project.run(with_late_cells(1200.5), methods=["naive"]))
+    passes, read = [], Reader.__call__
+    monkeypatch.setattr(Reader, "__call__", lambda self, part: passes.append(part) or read(self, part))
+    assert numbers(project.run(with_late_cells("1,200.5"), methods=["naive"])) == expected
+    assert len(passes) == 2
+
+
+def test_bad_cells_of_several_columns_are_reported_together(project):
+    data = table(9000).astype(object)
+    data.loc[8000, "x1"], data.loc[40, "x2"] = "oops", "inf"
+    first, second = sorted(project.refusal(data).splitlines())
+    assert 'row 41 (line 42), column "x2": "inf" is infinite' in first
+    assert 'row 8001 (line 8002), column "x1": "oops" is not a number' in second
+
+
+def test_a_bad_cell_in_a_row_without_a_label_is_passed_over(project):
+    data = table(9000).astype(object)
+    data.loc[8000, ["x1", "label"]] = ["oops", ""]
+    assert sum(project.run(data, methods=["naive"]).classes.values()) == 8999

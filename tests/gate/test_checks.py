@@ -111,3 +111,19 @@ def test_a_value_that_most_rows_share_does_not_swallow_the_rest(project):
 def test_identifiers_are_not_printed_as_slices(project):
     data = scores(400).assign(email=[f"user{n}@example.com" for n in range(400)])
     assert "identifies the rows" in project.refusal(data, predictions={"score": "score"}, slices=["email"])
+
+
+def test_the_baseline_is_worded_as_balanced_accuracy(project):
+    # Recall is 5 / 27 and specificity 571 / 573, and their mean is 0.5908.
+    message = check(project.judge(from_counts(5, 2, 22, 571)), "baseline").message
+    assert message.endswith("Balanced accuracy is 0.591. Guessing scores 0.5, and the gate needs 0.6")
+
+
+def test_a_check_is_stored_with_the_fields_of_its_id(project):
+    result = project.judge(regions(), slices={"region": {"floors": {"recall": 0.6}}})
+    (stored,) = (found for found in result.to_dict()["checks"] if found["id"] == "slice.region=north.recall")
+    assert (stored["kind"], stored["slice"], stored["metric"]) == (
+        "slice",
+        {"column": "region", "value": "north"},
+        "recall",
+    )

@@ -1,9 +1,16 @@
 """The comparison with a base run."""
 
+from pathlib import Path
+
 import pytest
 from support import check, from_counts, scores, table
 
+from imbgate.dataset.roles import Roles
+from imbgate.gate.settings import settings_of, weakened
 from imbgate.report import markdown
+from imbgate.spec.keys import Spec
+from imbgate.spec.plan import Plan
+from imbgate.spec.spec_file import SpecFile
 
 DROP = {"gate": {"max_drop": {"recall": 0.2}}}
 
@@ -114,3 +121,16 @@ def test_a_base_without_the_value_fails_its_drop(project, base):
     project.run(scores().round().astype(int), predictions={"decision": "score"}).write(base)
     result = project.judge(scores(), base=base, gate={"max_drop": {"roc_auc": 0.01}})
     assert (result.passed, check(result, "drop.roc_auc").passed) == (False, False)
+
+
+def test_a_new_key_of_the_spec_is_compared_without_being_listed():
+    class Grown(Spec):
+        weight: str | None = None
+
+    def settings(**keys):
+        spec = Grown(dataset="data.csv", label="label", floors={"recall": 0.5}, **keys)
+        return settings_of(Plan.of(spec, SpecFile("spec.yaml", Path(), {})), Roles("label"))
+
+    assert weakened(settings(), settings(weight="a")) == ["weight was set to a"]
+    assert weakened(settings(weight="a"), settings(weight="b")) == ["weight changed from a to b"]
+    assert weakened(settings(weight="a"), settings()) == ["weight was removed; it was a"]

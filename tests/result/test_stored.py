@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import ROOT, table
+from support import ROOT, scores, table
 
 import imbgate
 
@@ -42,3 +42,37 @@ def test_a_stored_run_of_a_fitted_model_with_slices_still_opens():
     assert (result.base.paired.newly_missed, result.base.paired.newly_caught) == (0, 0)
     assert (result.base.weakened, result.settings) == ([], stored["settings"])
     assert [found.id for found in result.checks] == [found["id"] for found in stored["checks"]]
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-1-fitted"])
+def test_a_stored_run_opens_whole(name, tmp_path):
+    stored = json.loads((ROOT / "tests/stored" / name / "results.json").read_bytes())
+    result = imbgate.Result.from_dict(stored)
+    again = result.to_dict()
+    checks = [
+        {key: now[key] for key in then} for then, now in zip(stored["checks"], again["checks"], strict=True)
+    ]
+    assert {key: again[key] for key in stored} | {"checks": checks} == stored
+    assert "PASS" in result.write(tmp_path).read_text(encoding="utf-8")
+
+
+def test_a_stored_check_gets_the_fields_of_its_id():
+    stored = json.loads((ROOT / "tests/stored/format-1-fitted/results.json").read_bytes())
+    checks = {found.id: found for found in imbgate.Result.from_dict(stored).checks}
+    sliced, ceiling = checks["slice.band=size=<=1.5.recall"], checks["ceiling.alert_rate"]
+    assert (sliced.kind, sliced.slice.column, sliced.slice.value, sliced.metric) == (
+        "slice",
+        "band=size",
+        "<=1.5",
+        "recall",
+    )
+    assert (ceiling.kind, ceiling.slice, ceiling.metric) == ("ceiling", None, "alert_rate")
+
+
+@pytest.mark.parametrize("damage", [None, [0.5], {"a": 1}])
+def test_a_base_with_a_setting_that_has_no_value_is_refused(project, base, damage):
+    stored = project.judge(scores()).to_dict()
+    stored["settings"]["floors.recall"] = damage
+    project.write("base/results.json", json.dumps(stored))
+    refusal = project.refusal(base=base, predictions={"score": "score"})
+    assert "`settings.floors.recall` has no usable value" in refusal

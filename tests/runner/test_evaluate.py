@@ -1,12 +1,17 @@
 """`evaluate`, and the `Result` that Python callers get."""
 
+import csv
+import gc
 import json
+import os
+import sys
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import counts, from_counts, scores, tally_of
+import threadpoolctl
+from support import counts, from_counts, scores, table, tally_of
 
 import imbgate
 
@@ -80,3 +85,17 @@ def test_evaluate_slices_by_columns_with_blanks_and_infinities():
     result = imbgate.evaluate(data.label, data.score, floors=FLOORS, slices=["shop", "ratio"], dataset=data)
     assert {found.value for found in result.slices["shop"]} == {"a", "(blank)"}
     assert sum(found.confusion.rows for found in result.slices["ratio"]) == 1000
+
+
+def test_a_library_call_leaves_the_process_as_it_was(project):
+    def state():
+        pools = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
+        return gc.get_threshold(), sys.getswitchinterval(), csv.field_size_limit(), dict(os.environ), pools
+
+    spec = project.spec(table())
+    imbgate.run(spec)  # loads the libraries, which have their own settings
+    csv.field_size_limit(131_072)
+    before = state()
+    imbgate.run(spec).write(project.out)
+    assert state() == before
+    assert (gc.get_freeze_count(), "OPENBLAS_THREAD_TIMEOUT" in os.environ) == (0, False)

@@ -4,7 +4,8 @@ from math import isnan
 
 from imbgate.core.wording import figure, limit_figure
 from imbgate.gate.measurement import Measurement
-from imbgate.result.record import Check, Estimate
+from imbgate.result.estimate import Estimate
+from imbgate.result.record import Check
 from imbgate.stats.limits import as_balanced_accuracy, youden_index
 
 
