@@ -14,7 +14,8 @@ Ticks = list[tuple[float, str]]  # each from 0 to 1 along its axis
 _UNIT = (0.0, 1.0)
 _SHARES: Ticks = [(0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1, "1")]
 _UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-_BOUNDARY_BYTES = 40_000
+# The page stays under 500 kB however many methods share it.
+_ALL_BOUNDARY_PLOTS_BYTES, _MARKS_BYTES, _REGION_BYTES = 390_000, 25_000, 40_000
 
 
 class Plot(NamedTuple):
@@ -36,6 +37,7 @@ def _ticks(low: float, high: float) -> Ticks:
 def boundary(canvas: Canvas, found: Boundary, method: str) -> Plot:
     surface = found.surfaces[method]
     x, y = ((float(lines[0]), float(lines[-1])) for lines in found.grid)
+    room = min(_REGION_BYTES, _ALL_BOUNDARY_PLOTS_BYTES / len(found.surfaces) - _MARKS_BYTES)
     for stride in (1, 2, 3, 4, 8):  # a ragged boundary is drawn more coarsely, to keep the page small
         columns, rows = (np.unique(np.r_[: len(lines) : stride, len(lines) - 1]) for lines in found.grid)
         margin = surface.margin[np.ix_(rows, columns)]
@@ -43,7 +45,7 @@ def boundary(canvas: Canvas, found: Boundary, method: str) -> Plot:
             found.grid.x[columns], found.grid.y[rows], margin, levels=[0, np.abs(margin).max() + 1]
         ).set_gid("flagged")
         paths = canvas.take(x, y)
-        if len(paths) <= _BOUNDARY_BYTES:
+        if len(paths) <= room:
             break
     positive, flagged = found.positive, surface.flagged
     xs, ys = found.points.x.clip(*x), found.points.y.clip(*y)

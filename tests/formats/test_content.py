@@ -97,16 +97,6 @@ def test_a_packed_file_that_is_cut_short_gets_no_verdict(project, pack):
     assert "data.csv: cannot read the file" in project.refusal(packed[:-3], **SCORED)
 
 
-@pytest.mark.parametrize(
-    ("last", "message"),
-    [("0.12345678901234", "this row has 1 cell"), ("x" * 2**23 + "\n", "at most 1 MB")],
-    ids=["short", "long"],
-)
-def test_a_large_packed_file_does_not_lose_its_last_line(project, last, message):
-    rows = "0.9,1\n" * 100 + "0.1,0\n" * ((2**23 - 20) // 6 - 100)
-    assert message in project.refusal(gzip.compress(f"score,label\n{rows}{last}".encode(), 1), **SCORED)
-
-
 def test_the_limits_on_unpacking_and_decoding(project, monkeypatch):
     text = ("label,score,shop\n" + "1,0.9,é\n" * 20 + "0,0.1,é\n" * 50_000).encode("cp1252")
     monkeypatch.setattr(content, "MAX_UNPACKED_BYTES", 100_000)

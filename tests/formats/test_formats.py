@@ -374,6 +374,9 @@ def test_an_error_cell_in_a_workbook_is_no_blank(project):
     [("0.12345678901234", "this row has 1 cell"), ("x" * 2**23 + "\n", "at most 1 MB")],
     ids=["short", "long"],
 )
-def test_a_bad_last_line_across_two_buffers_does_not_vanish(project, last, message):
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_a_bad_last_line_across_two_buffers_does_not_vanish(project, pack, last, message):
     rows = "0.9,1\n" * 100 + "0.1,0\n" * ((2**23 - 20) // 6 - 100)
-    assert message in project.refusal("score,label\n" + rows + last, predictions={"score": "score"})
+    assert message in project.refusal(
+        pack(f"score,label\n{rows}{last}".encode()), predictions={"score": "score"}
+    )

@@ -97,7 +97,7 @@ def test_a_weakened_gate_stands_under_the_verdict(project, base, change, line):
     }
     project.judge(scores().assign(shop="a"), **keys).write(base)
     result = project.judge(base=base, **keys | change)
-    assert [found.startswith(line) for found in result.base.weakened] == [True] * bool(line)
+    assert [found.startswith(line) for found in result.base.weakened] == ([True] if line else [])
     assert ("The gate itself changed" in markdown.render(result).split("\n\n")[1]) is bool(line)
 
 

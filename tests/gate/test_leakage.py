@@ -31,7 +31,7 @@ def test_a_pass_that_rests_on_rows_seen_in_training_fails(project):
     assert "without them the gate fails" in found.message
 
 
-def test_coarse_features_give_honest_twins(project):
+def test_coarse_features_give_honest_duplicates(project):
     data = table(3000).round()
     found = check(project.run(data, **FOREST), "leakage")
     assert found.passed

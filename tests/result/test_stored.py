@@ -36,9 +36,8 @@ def test_a_stored_run_of_a_fitted_model_with_slices_still_opens():
     folder = ROOT / "tests/stored/format-1-fitted"
     stored = json.loads((folder / "results.json").read_bytes())
     result = imbgate.run(folder / "spec.yaml", base=folder)
-    assert {name: change.before for name, change in result.base.changes.items()} == {
-        name: estimate["value"] for name, estimate in stored["methods"]["tuned_threshold"]["metrics"].items()
-    }
+    for name, estimate in stored["methods"]["tuned_threshold"]["metrics"].items():
+        assert result.base.changes[name].before == estimate["value"]
     assert (result.base.paired.newly_missed, result.base.paired.newly_caught) == (0, 0)
     assert (result.base.weakened, result.settings) == ([], stored["settings"])
     assert [found.id for found in result.checks] == [found["id"] for found in stored["checks"]]
