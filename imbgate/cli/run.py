@@ -44,7 +44,7 @@ def _judge_and_report(spec: Path, out: Path, base: BaseRun) -> int:
     from imbgate.cli.progress import ProgressLine
     from imbgate.cli.supervisor import start_worker
 
-    models_output = workflow.commands_stopped() if plan.model.runs_code else nullcontext()
+    models_output = workflow.commands_stopped() if plan.model.runs_users_code else nullcontext()
     with models_output, start_worker(partial(tasks.run, plan, base)) as worker, ProgressLine() as progress:
         from imbgate.report import html  # matplotlib loads while the worker reads and fits
 

@@ -24,6 +24,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from imbgate.cli.exits import STOP_SIGNALS, NoVerdict, raise_if_stopped
 from imbgate.cli.progress import ProgressLine
 from imbgate.cli.tuning import tune_process
+from imbgate.core import scratch
 from imbgate.core.progress import Progress
 
 T = TypeVar("T")
@@ -32,7 +33,6 @@ T = TypeVar("T")
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 _POLL_SECONDS = 0.2
-_EXIT_SECONDS = 5  # for a worker that has answered, to end by itself
 
 
 class _Step(NamedTuple):
@@ -66,7 +66,7 @@ class Worker(Generic[T]):
                 return self._connection.recv()
             if was_alive:
                 return None
-        self._process.join(_EXIT_SECONDS)
+        self._process.join()
         raise NoVerdict.crash(_how_it_ended(self._process.exitcode))
 
 
@@ -75,23 +75,23 @@ def start_worker(task: Callable[[Progress], T]) -> Iterator[Worker[T]]:
     """When the block ends, so has the worker, and its temporary files are gone. The task must pickle."""
     context: Any = multiprocessing.get_context(START_METHOD)
     ours, theirs = context.Pipe(duplex=False)
-    scratch = tempfile.mkdtemp(prefix="imbgate-")
-    process = context.Process(target=_work, args=(task, theirs, scratch))
+    folder = tempfile.mkdtemp(prefix="imbgate-")
+    process = context.Process(target=_work, args=(task, theirs, folder))
     try:
         process.start()
         theirs.close()
         try:
             yield Worker(process, ours)
         except Exception:
-            process.join(_EXIT_SECONDS)
+            process.join()
             raise
-        process.join(_EXIT_SECONDS)
+        process.join()  # its exit hooks may have work to finish, and a signal can still stop it
     finally:
         if process.is_alive():
             _kill_with_descendants(process.pid)
             process.join()
         ours.close()
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def supervised(task: Callable[[Progress], T]) -> T:
@@ -101,9 +101,7 @@ def supervised(task: Callable[[Progress], T]) -> T:
 
 def _how_it_ended(code: int | None) -> str:
     subject = "the process that ran the gate"
-    if code is None:
-        return f"{subject} closed its pipe before it answered"
-    if code >= 0:
+    if code is None or code >= 0:
         return f"{subject} ended early with exit code {code}, as when a model's code calls os._exit"
     if -code == signal.SIGKILL:  # only Unix has codes below 0
         return f"{subject} was killed, as when memory runs out"
@@ -121,27 +119,44 @@ def _kill_with_descendants(pid: int) -> None:
                 process.kill()
 
 
-def _work(task: Callable[[Progress], object], connection: Connection, scratch: str) -> None:
+def _work(task: Callable[[Progress], object], connection: Connection, folder: str) -> None:
     """The worker's whole life."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-    threading.Thread(target=_end_with_supervisor, args=(scratch,), daemon=True).start()
+    threading.Thread(target=_end_with_supervisor, args=(folder,), daemon=True).start()
     multiprocessing.set_start_method(None, force=True)  # the model's code may want to choose its own
-    tempfile.tempdir = scratch  # which the supervisor removes, however this process ends
+    scratch.parent = folder
     tune_process()  # a spawned process inherits none of it
+    own_pid = os.getpid()
+
+    def send(message: object) -> None:
+        if os.getpid() == own_pid:  # a child that the model's code forked may come back this way too
+            connection.send(message)
+
     try:
-        connection.send(task(lambda step: connection.send(_Step(step))))
+        send(task(lambda step: send(_Step(step))))
     except BaseException as error:
-        connection.send(NoVerdict.of(error))
-    # multiprocessing would skip the libraries' exit hooks, and then wait minutes for joblib's idle workers.
+        send(NoVerdict.of(error))
+    _shut_down()
+
+
+def _shut_down() -> None:
+    """What an interpreter does at its exit, and multiprocessing skips.
+
+    Without it, the worker would wait minutes for joblib's idle processes, and lose what native code printed.
+    """
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
+    if START_METHOD == "fork":
+        import ctypes
+
+        ctypes.CDLL(None).fflush(None)
 
 
-def _end_with_supervisor(scratch: str) -> None:
+def _end_with_supervisor(folder: str) -> None:
     """A supervisor that is killed outright cannot clean up, so the worker does."""
     supervisor = multiprocessing.parent_process()
     assert supervisor
     supervisor.join()
-    shutil.rmtree(scratch, ignore_errors=True)
+    shutil.rmtree(folder, ignore_errors=True)
     _kill_with_descendants(os.getpid())

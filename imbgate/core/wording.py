@@ -1,7 +1,7 @@
 """Writing names and numbers into sentences."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from imbgate.core.names import NO, YES, normalise, normalise_class
 
@@ -33,14 +33,18 @@ def listing(items: Iterable[str], most: int = 10, last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def suggest(name: object, known: Iterable[str]) -> str:
-    """A remedy for an unknown name: the nearest valid one, or else all of them."""
+def did_you_mean(name: object, known: Iterable[str]) -> str | None:
+    """The nearest known name, as a question, if one is near."""
     from difflib import get_close_matches
 
     options = {normalise(option): option for option in known}
-    if close := get_close_matches(normalise(str(name))[:_LONGEST_NAME], options, n=1):
-        return f"Did you mean {quoted(options[close[0]])}?"
-    return f"Choose from {listing(map(quoted, options.values()), most=20, last='or')}."
+    close = get_close_matches(normalise(str(name))[:_LONGEST_NAME], options, n=1)
+    return f"Did you mean {quoted(options[close[0]])}?" if close else None
+
+
+def suggest(name: object, known: Collection[str]) -> str:
+    """A remedy for an unknown name: the nearest valid one, or else all of them."""
+    return did_you_mean(name, known) or f"Choose from {listing(map(quoted, known), most=20, last='or')}."
 
 
 def positive_noun(label: str, positive: list[str]) -> str:

@@ -36,7 +36,9 @@ def tally_for_intervals(
     if plan.split.group is None:
         return tallies
     batches = scores.rows.collect(
-        lambda rows: [(part.positive, part.scores, part.flagged, part.group) for part in divide(rows)]
+        lambda rows: [
+            (subset.positive, subset.scores, subset.flagged, subset.group) for subset in divide(rows)
+        ]
     )
     for index, pieces in enumerate(zip(*batches, strict=True)):
         positive, values, flagged, group = map(np.concatenate, zip(*pieces, strict=True))
@@ -57,7 +59,7 @@ def _tally_subsets(
     scale = scores.scale
     if extra_cuts is None:
         extra_cuts = np.empty(0)
-    found = scores.rows.collect(lambda rows: [part.scores for part in divide(rows.positives())])
+    found = scores.rows.collect(lambda rows: [subset.scores for subset in divide(rows.positives())])
     cuts = [np.unique(np.concatenate([*pieces, extra_cuts])) for pieces in zip(*found, strict=True)]
 
     def count(shard: Iterable[Rows]) -> list[Tally]:
@@ -66,8 +68,8 @@ def _tally_subsets(
             for each in cuts
         ]
         for rows in shard:
-            for builder, part in zip(builders, divide(rows), strict=True):
-                builder.add(part.positive, part.scores, part.flagged)
+            for builder, subset in zip(builders, divide(rows), strict=True):
+                builder.add(subset.positive, subset.scores, subset.flagged)
         return [builder.total() for builder in builders]
 
     shards = scores.rows.each(count)

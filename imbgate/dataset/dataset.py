@@ -8,7 +8,7 @@ from typing import Any
 
 from imbgate.core.errors import Place, input_error
 from imbgate.core.names import at_position
-from imbgate.core.wording import listing, quoted, suggest
+from imbgate.core.wording import did_you_mean, listing, quoted, suggest
 from imbgate.formats import sql
 from imbgate.formats.files import DataFile, find_files
 from imbgate.formats.part import Part
@@ -83,7 +83,7 @@ class Dataset:
         remedy = suggest(reference, self.names)
         if isinstance(reference, int):
             remedy = f"Positions run from 1 to {len(self.names)}, or back from -1."
-        elif not remedy.endswith("?"):
+        elif not did_you_mean(reference, self.names):
             remedy += " If these are not its columns, set `dataset.header` or `dataset.delimiter`."
         raise input_error(place, f"{self.first.file.name} has no column {quoted(reference)}", remedy)
 

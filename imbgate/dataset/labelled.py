@@ -15,7 +15,7 @@ from imbgate.dataset import splits
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.roles import Roles
 from imbgate.dataset.rows import Rows
-from imbgate.dataset.splits import FoldSizes, SplitKeys
+from imbgate.dataset.splits import ClassSizes, FoldSizes, SplitKeys
 from imbgate.spec.plan import Plan
 
 _BatchId = tuple[int, int]  # the part and the row at which a batch starts
@@ -107,6 +107,6 @@ def _splitter(
 def _fold_sizes(rows: Batches[Rows], plan: Plan, classes: Classes) -> FoldSizes:
     split = plan.split
     if split.kind == "none":  # known without another pass
-        total = np.array([classes.rows - classes.positive_rows, classes.positive_rows])
-        return FoldSizes(total, judged=total.reshape(1, 2))
+        total = ClassSizes(classes.positive_rows, classes.rows - classes.positive_rows)
+        return FoldSizes(total, judged=[total])
     return rows.total(lambda batch: FoldSizes.count(batch.folds, batch.positive, split))

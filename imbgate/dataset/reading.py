@@ -5,7 +5,7 @@ cells that start there. A column whose guess does not change has a cell that is 
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from math import isinf
 from typing import NamedTuple
 
@@ -40,45 +40,28 @@ class BadCellsError(InputError):
 
 def read_batches(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> Batches[Table]:
     """The labelled rows, in batches that need not fit in memory together."""
-    return _read(dataset, roles, schema, engine, Batches.cache, lambda tables, schema: [])
+    return _read(dataset, roles, schema, engine, in_memory=False)
 
 
 def read_table(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> Table:
     """The labelled rows, in memory."""
-
-    def numbers_read_as_text(tables: Batches[Table], schema: Schema) -> list[str]:
-        table = tables.first()
-        guessed = [
-            name for name in roles.features if name in table.columns and name not in schema.categorical
-        ]
-        return [name for name in guessed if table.is_text(name) and _is_mostly_numbers(table, name, schema)]
-
-    def gathered(tables: Batches[Table]) -> Batches[Table]:
-        return Batches.of(gather_table(tables))
-
-    return _read(dataset, roles, schema, engine, gathered, numbers_read_as_text).first()
+    return _read(dataset, roles, schema, engine, in_memory=True).first()
 
 
-def _read(
-    dataset: Dataset,
-    roles: Roles,
-    schema: Schema,
-    engine: Engine,
-    hold: Callable[[Batches[Table]], Batches[Table]],
-    numbers_read_as_text: Callable[[Batches[Table], Schema], list[str]],
-) -> Batches[Table]:
+def _read(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine, in_memory: bool) -> Batches[Table]:
     refused: dict[str, Problem] = {}
     retried: set[tuple[str, BadCell]] = set()
     while True:
         kinds = {
             name: schema.kind(name) for name in roles.columns if name != roles.label and name not in refused
         }
-        tables = hold(
-            Batches.read(engine, range(len(dataset.parts)), _reader(dataset, roles.label, kinds, schema))
-        )
+        tables = Batches.read(engine, range(len(dataset.parts)), _reader(dataset, roles.label, kinds, schema))
+        tables = Batches.of(gather_table(tables)) if in_memory else tables.cache()
         bad = _first_bad_cells(tables)
         following = _cells_from(dataset, bad)
-        wider = schema.widened(following).with_numeric(numbers_read_as_text(tables, schema))
+        wider = schema.widened(following)
+        if in_memory:
+            wider = wider.with_numeric(_numbers_read_as_text(tables.first(), roles, schema))
         for name, cell in bad.items():
             if wider.kind(name) == kinds[name] or (name, cell) in retried:
                 place = f"{dataset.parts[cell.part].locate(cell.row)}, column {quoted(name)}"
@@ -90,7 +73,6 @@ def _read(
             break
         schema = wider
         retried.update(bad.items())
-        del tables  # so that two readings are not held at once
 
     if refused:
         error = BadCellsError(*list(refused.values())[:_MOST_REPORTED])
@@ -130,12 +112,15 @@ def _cells_from(dataset: Dataset, bad: dict[str, BadCell]) -> dict[str, list[str
     return cells
 
 
-def _is_mostly_numbers(table: Table, name: str, schema: Schema) -> bool:
-    """Words in the first rows do not make categories of a column that goes on to hold numbers."""
-    if len(table) <= len(schema.samples[name].cells):
-        return False
-    spread = table.take(np.linspace(0, len(table) - 1, _SPREAD_ROWS).astype(np.intp)).text(name).counts()
-    return len(spread) > 2 and ColumnProfile.of(spread, schema.blank_numbers).is_numeric
+def _numbers_read_as_text(table: Table, roles: Roles, schema: Schema) -> Iterator[str]:
+    """Words in the first rows do not make categories of a feature that goes on to hold numbers."""
+    for name in roles.features:
+        is_guessed_text = name in table.columns and table.is_text(name) and name not in schema.categorical
+        if is_guessed_text and len(table) > len(schema.samples[name].cells):
+            spread = table.take(np.linspace(0, len(table) - 1, _SPREAD_ROWS).astype(np.intp))
+            cells = spread.text(name).counts()
+            if len(cells) > 2 and ColumnProfile.of(cells, schema.blank_numbers).is_numeric:
+                yield name
 
 
 def _fault(text: str, kind: Kind, profile: ColumnProfile, cell: BadCell) -> tuple[str, str]:

@@ -36,11 +36,41 @@ class ColumnSample:
 
 
 @dataclass(frozen=True)
+class DecimalMarks:
+    """What settles whether 1,234 is a thousand. Only the first rows speak for the whole file, so that a
+    late cell cannot change how another column is read.
+    """
+
+    stated: str | None  # by the spec
+    assumed: str | None  # by the format
+    first_rows: tuple[ColumnSample, ...]
+
+    def of(self, profile: ColumnProfile) -> str | None:
+        """The spec's mark comes first, then the column's own, then the file's usual one. None is doubt."""
+        if self.stated:
+            return self.stated
+        if profile.marks:
+            return next(iter(profile.marks)) if len(profile.marks) == 1 else None
+        if self._usual is None:
+            return None if profile.all_ambiguous else self.assumed
+        # In a comma-separated file, another column's "0,5" is too little to make a thousand of 1.456.
+        overruled = self.assumed if self.assumed != self._usual else None
+        if overruled and any(overruled in cell for cell in profile.formatted):
+            return None
+        return self._usual
+
+    @cached_property
+    def _usual(self) -> str | None:
+        profiles = (sample.profile for sample in self.first_rows)
+        marks = {mark for profile in profiles if profile.is_numeric for mark in profile.marks}
+        return marks.pop() if len(marks) == 1 else None
+
+
+@dataclass(frozen=True)
 class Schema:
     samples: Mapping[str, ColumnSample]
     missing: frozenset[str]  # the spec's own spellings of a blank, in a column of any kind
-    decimal: str | None  # the spec's
-    assumed_decimal: str | None  # the format's
+    decimal_marks: DecimalMarks
     # Declared kinds. Of two declarations for one column, the one listed first here holds.
     categorical: frozenset[str] = frozenset()
     date_orders: Mapping[str, str] = field(default_factory=dict)
@@ -55,7 +85,8 @@ class Schema:
         }
         blanks = BLANK_NUMBERS | missing
         samples = {name: ColumnSample(tuple(cells), blanks) for name, cells in dataset.first_cells.items()}
-        return cls(samples, missing, options.decimal, dataset.first.assumed_decimal)
+        marks = DecimalMarks(options.decimal, dataset.first.assumed_decimal, tuple(samples.values()))
+        return cls(samples, missing, marks)
 
     @property
     def blank_numbers(self) -> frozenset[str]:
@@ -73,7 +104,7 @@ class Schema:
         if name in self.date_orders:
             return Temporal(self.date_orders[name], plain=sample.is_iso_dates)
         if name in self.numeric or sample.profile.is_numeric:
-            decimal = self._decimal_of(sample.profile)
+            decimal = self.decimal_marks.of(sample.profile)
             return Numeric(decimal, sample.profile.is_plain(decimal))
         return Categorical(looks_like_dates=sample.profile.is_dates)
 
@@ -96,20 +127,3 @@ class Schema:
         for name, cells in more_cells.items():
             samples[name] = replace(samples[name], cells=(*samples[name].cells, *cells))
         return replace(self, samples=samples)
-
-    def _decimal_of(self, profile: ColumnProfile) -> str | None:
-        """The spec's decimal mark comes first, then the column's own, then the file's usual one."""
-        if self.decimal:
-            return self.decimal
-        if profile.marks:
-            return next(iter(profile.marks)) if len(profile.marks) == 1 else None
-        if self._usual_decimal:
-            return self._usual_decimal
-        # A column of nothing but "1,234" stays in doubt.
-        return None if profile.all_ambiguous else self.assumed_decimal
-
-    @cached_property
-    def _usual_decimal(self) -> str | None:
-        profiles = (sample.profile for sample in self.samples.values())
-        marks = {mark for profile in profiles if profile.is_numeric for mark in profile.marks}
-        return marks.pop() if len(marks) == 1 else None

@@ -1,7 +1,7 @@
 """Which rows are judged, and the folds that tune a threshold on the others.
 
-A split that imbgate makes first gives each row a position from 0 to 1. Rows that must stay together
-share a position, and both test rows and folds are then ranges of positions.
+A split that imbgate makes first gives each row a quantile, from 0 to 1. Rows that must stay together
+share a quantile, and both test rows and folds are then ranges of quantiles.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ class SplitKeys:
             table.refuse(np.isnan(time), roles.time, "this row has no time", "Fill it in, or remove the row.")
         return cls(positive, group, time)
 
-    def positions(self, seed: int) -> Floats:
+    def quantiles(self, seed: int) -> Floats:
         if self.time is not None:
             _, moment, sizes = np.unique(self.time, return_inverse=True, return_counts=True)
             return _midpoints(sizes)[moment]
@@ -67,11 +67,11 @@ def _midpoints(sizes: Floats | Ints) -> Floats:
 
 
 def _stratified(stratum: Bools, sizes: Floats, rng: np.random.Generator) -> Floats:
-    positions = np.empty(len(stratum))
+    quantiles = np.empty(len(stratum))
     for members in (stratum, ~stratum):
         order = rng.permutation(np.flatnonzero(members))
-        positions[order] = _midpoints(sizes[order])
-    return positions
+        quantiles[order] = _midpoints(sizes[order])
+    return quantiles
 
 
 def given_folds(table: Table, split: SplitRule, roles: Roles, training_parts: int) -> Ints:
@@ -91,11 +91,11 @@ def assign_folds(table: Table, keys: SplitKeys, plan: Plan, roles: Roles, traini
     """For each row of the whole dataset, the fold in which it is judged, or TRAINING."""
     split = plan.split
     if split.kind == "folds":
-        return (keys.positions(plan.spec.seed) * split.folds).astype(np.int8)
+        return (keys.quantiles(plan.spec.seed) * split.folds).astype(np.int8)
     if split.is_given:
         folds = given_folds(table, split, roles, training_parts)
     else:
-        folds = _test_or_training(keys.positions(plan.spec.seed) > 1 - split.test_size)
+        folds = _test_or_training(keys.quantiles(plan.spec.seed) > 1 - split.test_size)
     if keys.group is not None:
         training = np.bincount(keys.group, folds == TRAINING)
         if shared := int(np.count_nonzero((training > 0) & (training < np.bincount(keys.group)))):
@@ -110,38 +110,58 @@ def _test_or_training(is_test: Bools) -> Ints:
 
 
 @dataclass(frozen=True)
-class FoldSizes:
-    """Negatives and positives, as pairs. Those of batches add."""
+class ClassSizes:
+    positives: int
+    negatives: int
 
-    total: Ints
-    judged: Ints  # one pair for each fold
+    @classmethod
+    def count(cls, positive: Bools) -> ClassSizes:
+        positives = int(np.count_nonzero(positive))
+        return cls(positives, len(positive) - positives)
+
+    def __add__(self, other: ClassSizes) -> ClassSizes:
+        return ClassSizes(self.positives + other.positives, self.negatives + other.negatives)
+
+    def __str__(self) -> str:
+        return f"{self.positives:,} positive and {self.negatives:,} other rows"
+
+    @property
+    def rows(self) -> int:
+        return self.positives + self.negatives
+
+    @property
+    def has_both(self) -> bool:
+        return self.positives > 0 and self.negatives > 0
+
+
+@dataclass(frozen=True)
+class FoldSizes:
+    """Those of batches add."""
+
+    total: ClassSizes
+    judged: list[ClassSizes]  # by fold
 
     @classmethod
     def count(cls, folds: Ints, positive: Bools, split: SplitRule) -> FoldSizes:
-        def by_fold(rows: Ints) -> Ints:
-            return np.bincount(rows[rows != TRAINING], minlength=split.folds)
-
-        positives = np.count_nonzero(positive)
-        judged = np.column_stack([by_fold(folds[~positive]), by_fold(folds[positive])])
-        return cls(np.array([len(positive) - positives, positives]), judged)
+        judged = [ClassSizes.count(positive[folds == fold]) for fold in range(split.folds)]
+        return cls(ClassSizes.count(positive), judged)
 
     def __add__(self, other: FoldSizes) -> FoldSizes:
-        return FoldSizes(self.total + other.total, self.judged + other.judged)
+        judged = [ours + theirs for ours, theirs in zip(self.judged, other.judged, strict=True)]
+        return FoldSizes(self.total + other.total, judged)
 
-    def training(self, fold: int) -> Ints:
-        return np.asarray(self.total - self.judged[fold])
+    def training(self, fold: int) -> ClassSizes:
+        judged = self.judged[fold]
+        return ClassSizes(self.total.positives - judged.positives, self.total.negatives - judged.negatives)
 
     def refuse_unworkable(self, plan: Plan) -> None:
         """Each side needs both classes: the training side only if something is fitted or tuned on it."""
         for fold, judged in enumerate(self.judged):
             training = self.training(fold)
-            if judged.all() and (training.all() or not plan.needs_training_rows):
+            if judged.has_both and (training.has_both or not plan.needs_training_rows):
                 continue
             side = f"fold {fold + 1}" if plan.split.kind == "folds" else "the test rows"
-            cause = (
-                f"the split cannot work: {judged[1]:,} positive and {judged[0]:,} other rows are in {side}, "
-                f"and {training[1]:,} positive and {training[0]:,} other rows are left to train on"
-            )
+            cause = f"the split cannot work: {judged} are in {side}, and {training} are left to train on"
             remedy = "Add rows of the missing class, or change `split` so that both sides get some."
             raise input_error(plan.at("split"), cause, remedy)
 
@@ -150,11 +170,11 @@ def tuning_folds(keys: SplitKeys, seed: int) -> list[Fold]:
     """Folds of the training rows, under the same rule as the split itself."""
     number = _number_of_tuning_folds(int(np.count_nonzero(keys.positive)))
     if keys.time is None:
-        block = (keys.positions(seed) * number).astype(np.int8)
+        block = (keys.quantiles(seed) * number).astype(np.int8)
         masks = [(block != held, block == held) for held in range(number)]
     else:
         # Each fold is fitted on all that came before it, so the earliest block is never held out.
-        block = (keys.positions(seed) * (number + 1)).astype(np.int8)
+        block = (keys.quantiles(seed) * (number + 1)).astype(np.int8)
         masks = [(block < held, block == held) for held in range(1, number + 1)]
     folds = [Fold(np.flatnonzero(fit_on), np.flatnonzero(held_out)) for fit_on, held_out in masks]
     return [fold for fold in folds if len(fold.held_out) and has_both_classes(keys.positive[fold.fit_on])]

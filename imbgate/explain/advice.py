@@ -11,7 +11,7 @@ from imbgate.dataset.counting import score_range, tally_rows
 from imbgate.dataset.scored import ScoredData
 from imbgate.gate.judge import Verdict
 from imbgate.gate.measurement import Measurement
-from imbgate.methods.registry import FINISHED, NAIVE, TUNED
+from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.result.record import Advice, Check
 from imbgate.spec.plan import Plan
 from imbgate.stats.metric_types import TOLERANCE, BrierScore, CountMetric, Metric
@@ -100,7 +100,7 @@ class _Adviser:
 
         tally, rows = (training, "training rows") if training else (judged, "judged rows")
         can_pass = self._some_threshold_passes(tally)
-        if can_pass and gated in (NAIVE, TUNED, FINISHED):
+        if can_pass and gated in (NAIVE, TUNED, AS_SHIPPED):
             return self._another_threshold(tally, rows, on_training_rows=training is not None)
         if training and (method := self._passing_method()):
             message = f"On the training rows, {method} meets the limits, and {gated} does not."

@@ -10,7 +10,7 @@ from imbgate.core.table import Column, Table, TextColumn
 from imbgate.core.wording import count, quoted
 from imbgate.dataset.rows import Output, Rows, subsample
 from imbgate.dataset.scored import MethodScores, ScoredData
-from imbgate.dataset.splits import FIRST_FOLD, has_both_classes
+from imbgate.dataset.splits import FIRST_FOLD, ClassSizes, has_both_classes
 from imbgate.explain.distribution import to_log_odds
 from imbgate.result.plot_data import Boundary, Line, Surface
 from imbgate.spec.plan import Plan
@@ -55,9 +55,11 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
     data, predict = scored.data, scored.predict
     if predict is None or plan.spec.plot == []:
         return None
-    features, (negatives, positives) = data.roles.features, data.fold_sizes.judged[FIRST_FOLD]
+    features, judged = data.roles.features, data.fold_sizes.judged[FIRST_FOLD]
     first_fold = scored.methods[plan.gated].rows.map(lambda rows: rows.where(rows.folds == FIRST_FOLD))
-    sample = subsample(first_fold, _NEGATIVES / negatives, _POSITIVES / positives, features).rows
+    sample = subsample(
+        first_fold, _NEGATIVES / judged.negatives, _POSITIVES / judged.positives, features
+    ).rows
     chosen = data.roles.plot or _best_features(
         sample.table, [name for name in strength if name not in data.date_columns]
     )
@@ -88,7 +90,7 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
         method: Surface(margin, flagged[method]) for method, margin in section_at(hold).margins(grid).items()
     }
 
-    caption = [_rows_shown(rows, positives, negatives, scored.noun)]
+    caption = [_rows_shown(rows, judged, scored.noun)]
     if plan.split.kind == "folds":
         caption.append("The rows and the models are those of the first fold.")
     if not _inside(grid, points).all():
@@ -103,12 +105,12 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
     return Boundary((across, up), grid, points, rows.positive, surfaces, " ".join(caption))
 
 
-def _rows_shown(rows: Rows, positives: int, negatives: int, noun: str) -> str:
-    if len(rows) == positives + negatives:
+def _rows_shown(rows: Rows, judged: ClassSizes, noun: str) -> str:
+    if len(rows) == judged.rows:
         return "Every judged row is drawn."
     shown = int(rows.positive.sum())
-    others = f"{len(rows) - shown:,} of {count(negatives, 'other row')}"
-    return f"The plot shows {shown:,} of {count(positives, noun)} and {others}."
+    others = f"{len(rows) - shown:,} of {count(judged.negatives, 'other row')}"
+    return f"The plot shows {shown:,} of {count(judged.positives, noun)} and {others}."
 
 
 def _faithfulness(

@@ -108,26 +108,28 @@ def distribution_of(
     curve, metrics = tally.curve, _slider_metrics(plan)
     assert curve
 
-    def stop(threshold: float | None, cells: Floats) -> SliderStop:
-        counts = tally.with_costs(cells)
+    def stop(threshold: float | None, outcomes: Floats) -> SliderStop:
+        counts = tally.with_costs(outcomes)
         values = {name: float(metric.of(counts)) for name, metric in metrics.items()}
         return SliderStop(
             threshold,
             position=None if threshold is None else float(axis.position(np.array(threshold)).clip(0, 1)),
-            confusion=Confusion(*map(int, cells)),
+            confusion=Confusion(*map(int, outcomes)),
             metrics={name: None if np.isnan(value) else value for name, value in values.items()},
             meets_limits=bool(plan.goal.is_met(counts)),
         )
 
     counts, at = tally.counts_at_cuts(), np.searchsorted(curve.cuts, axis.stops)
     by_stop = np.column_stack([counts.tp[at], counts.fp[at], counts.fn[at], counts.tn[at]])
-    stops = [stop(float(threshold), cells) for threshold, cells in zip(axis.stops, by_stop, strict=True)]
+    stops = [
+        stop(float(threshold), outcomes) for threshold, outcomes in zip(axis.stops, by_stop, strict=True)
+    ]
     if len(set(thresholds)) == 1 and thresholds[0] is not None:
         gated = int(np.searchsorted(axis.stops, thresholds[0]))
     else:
         # No one threshold gives the judged counts, so they get a stop of their own.
         gated = int((counts.flagged[at] > tally.counts.flagged).sum())
-        stops.insert(gated, stop(None, tally.cells.astype(np.float64)))
+        stops.insert(gated, stop(None, tally.outcomes.astype(np.float64)))
 
     edges, (positives, negatives) = np.searchsorted(curve.cuts, axis.edges), curve.totals
     return Distribution(

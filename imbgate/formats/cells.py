@@ -16,6 +16,7 @@ _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMATTED = re.compile(
     r"(?P<sign>[+-]?)(?:[A-Z]{0,2}[$€£¥₹] ?)?(?P<digits>[+-]?[0-9.,][0-9.,' eE+-]*?) ?(?P<unit>[$€£¥₹%]?)"
 )
+_TRAILING_MINUS = re.compile(r"[0-9][0-9.,' ]*[.,][0-9]+-")  # only with a mark, as "2-" may be a grade
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<gap>[., '])(?:[0-9]{2,3}(?P=gap))*[0-9]{3}(?:(?!(?P=gap))(?P<mark>[.,])[0-9]+)?"
 )
@@ -37,6 +38,8 @@ def parse_number(cell: str, decimal: str | None) -> Number | None:
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
     if cell.startswith("(") and cell.endswith(")"):  # as accountants write a loss
         cell = f"-{cell[1:-1]}"
+    elif _TRAILING_MINUS.fullmatch(cell):
+        cell = f"-{cell[:-1]}"
     formatted = _FORMATTED.fullmatch(cell)
     if not formatted:
         return None

@@ -4,9 +4,9 @@ A file that needs neither is left where it is.
 """
 
 import codecs
-import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -23,6 +23,9 @@ MAX_PACKING_RATIO = 100
 
 _BLOCK_BYTES = 2**16  # stays in the processor's cache
 _START_BYTES = 1024
+# By their first bytes. xopen also knows bz2 and xz, but Python's readers of those end early, with no
+# error, at a later stream that is damaged or padded.
+_PACKINGS = {b"\x1f\x8b": "gz", b"\x28\xb5\x2f\xfd": "zst"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,11 @@ class Content:
 
     def start(self) -> bytes:
         """Enough to recognise a format by."""
-        with self.path.open("rb") as stream:
-            return stream.read(_START_BYTES)
+        try:
+            with self.path.open("rb") as stream:
+                return stream.read(_START_BYTES)
+        except OSError as error:
+            raise self.unreadable(error) from None
 
     def end(self, size: int) -> bytes:
         with self.path.open("rb") as stream:
@@ -52,17 +58,13 @@ class Content:
 
     def unpacked(self) -> "Content":
         """DuckDB would unpack gzip itself, but it checks no checksum, and can lose a last line."""
-        try:
-            descriptor = os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        except OSError as error:
-            raise self.unreadable(error) from None
-        # A stream without a name makes xopen go by what the file holds, and not by its ending.
-        with os.fdopen(descriptor, "rb") as packed, xopen(packed, "rb", threads=0) as stream:
-            if stream is packed:
-                return self
-            copy = self.workspace.temporary_file()
-            with copy.open("wb") as target:
-                target.writelines(self._unpacked_blocks(stream))
+        start = self.start()
+        packing = next((name for magic, name in _PACKINGS.items() if start.startswith(magic)), None)
+        if packing is None:
+            return self
+        copy = self.workspace.temporary_file()
+        with xopen(self.path, "rb", format=packing, threads=0) as stream, copy.open("wb") as target:
+            target.writelines(self._unpacked_blocks(stream))
         return replace(self, path=copy)
 
     def _unpacked_blocks(self, stream: BinaryIO) -> Iterator[bytes]:
@@ -83,26 +85,18 @@ class Content:
     def decoded(self) -> "Content":
         """As UTF-8."""
         named = self.file.options.encoding
-        named = named and codecs.lookup(named).name
-        if named in (None, "utf-8", "utf-8-sig") and self._is_utf8():
+        if named is None and self.start().startswith(codecs.BOM_UTF8):
+            named = "utf-8"
+        if codecs.lookup(named or "utf-8").name in ("utf-8", "utf-8-sig") and self._is_utf8():
             return self
         if self.path.stat().st_size > MAX_DECODED_BYTES:
             cause = f"a text file over {MAX_DECODED_BYTES // 2**30} GB must be UTF-8"
             raise input_error(self.file.name, cause, "Export it again, or split it into parts.")
-
-        from bs4.dammit import UnicodeDammit
-
-        # A byte-order mark settles the encoding. Latin-1 fits any bytes, so it stands for "none of these".
-        found = UnicodeDammit(
-            self.path.read_bytes(),
-            known_definite_encodings=[named] if named else [],
-            user_encodings=["utf-8", "cp1252", "latin-1"],
-        )
-        fits = found.original_encoding == named if named else found.original_encoding != "latin-1"
-        if not fits or found.unicode_markup is None:
+        text = _decode(self.path.read_bytes(), named)
+        if text is None:
             raise self.not_text()
         copy = self.workspace.temporary_file()
-        copy.write_text(found.unicode_markup, encoding="utf-8", errors="replace", newline="")
+        copy.write_text(text, encoding="utf-8", errors="replace", newline="")
         return replace(self, path=copy)
 
     def _is_utf8(self) -> bool:
@@ -128,3 +122,15 @@ class Content:
         cause = f"this is not {self.file.options.encoding or 'UTF-8, UTF-16 or Windows-1252'} text"
         remedy = "Set `dataset.encoding`, or export it as CSV, Parquet or a workbook."
         return input_error(self.file.name, cause, remedy)
+
+
+def _decode(data: bytes, encoding: str | None) -> str | None:
+    if encoding:
+        with suppress(UnicodeError):
+            return data.decode(encoding)
+        return None
+    from bs4.dammit import UnicodeDammit
+
+    # Latin-1 fits any bytes, so it stands for "none of these", and keeps the library from guessing.
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    return None if found.original_encoding == "latin-1" else found.unicode_markup

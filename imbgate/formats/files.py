@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imbgate.core.errors import Place, input_error
-from imbgate.core.wording import quoted, suggest
+from imbgate.core.wording import did_you_mean, quoted
 from imbgate.spec.keys import DatasetSection
 
 DVC_REMEDY = "Fetch the data with `dvc pull` first, and name the data file itself."
@@ -46,8 +46,8 @@ def find_files(path: Path, folder: Path, place: Place) -> dict[Path, str]:
         )
     remedy = "Paths start at the spec's folder."
     if os.path.isdir(path.parent):  # noqa: PTH112
-        hint = suggest(path.name, (neighbour.name for neighbour in path.parent.iterdir()))
-        if hint.endswith("?"):
+        hint = did_you_mean(path.name, (neighbour.name for neighbour in path.parent.iterdir()))
+        if hint:
             remedy = f"{hint} {remedy}"
     raise input_error(place, f"there is no data file at {quoted(written)}", remedy)
 

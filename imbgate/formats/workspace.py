@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 from arro3.core import RecordBatch, RecordBatchReader
 
+from imbgate.core import scratch
 from imbgate.core.threads import cores
 
 
@@ -42,7 +43,9 @@ class Workspace:
     def temporary_file(self) -> Path:
         """A new path. What is written there lasts until `close`."""
         if self._folder is None:
-            self._folder = TemporaryDirectory(prefix="imbgate-", ignore_cleanup_errors=True)
+            self._folder = TemporaryDirectory(
+                prefix="imbgate-", dir=scratch.parent, ignore_cleanup_errors=True
+            )
         return Path(self._folder.name, f"{next(self._numbers)}.tmp")
 
     def close(self) -> None:

@@ -51,20 +51,20 @@ def judge(
     settings, trace = settings_of(plan, roles), trace_of(gated, roles.features)
     comparison = compare(base, measurements[plan.gated], trace, settings) if base else None
     by_slice = slices.check(gated, scored, plan)
-    further = drop.check(comparison, plan) + by_slice.checks
+    drops_and_slices = drop.check(comparison, plan) + by_slice.checks
 
-    def turns_to_failure(fewer: MethodScores, measured: Measurement) -> bool:
-        if not none_failed(overall[plan.gated] + further):
+    def fails_without(remaining: MethodScores, measured: Measurement) -> bool:
+        if not none_failed(overall[plan.gated] + drops_and_slices):
             return False
-        again = _overall_checks(measured) + slices.check(fewer, scored, plan).checks
+        rechecked = _overall_checks(measured) + slices.check(remaining, scored, plan).checks
         # A base run on the same rows had the same suspect rows, so it is no measure for the rest of them.
         if base and comparison and not comparison.same_rows:
-            again += drop.check(compare(base, measured, trace, settings), plan)
-        return not none_failed(again)
+            rechecked += drop.check(compare(base, measured, trace, settings), plan)
+        return not none_failed(rechecked)
 
-    leaks = leakage.check(scored, features, plan, turns_to_failure)
-    checks = overall[plan.gated] + leaks + further
-    would_pass = {method: none_failed(own + leaks) for method, own in overall.items()}
+    leaks = leakage.check(scored, features, plan, fails_without)
+    checks = overall[plan.gated] + leaks + drops_and_slices
+    would_pass = {method: none_failed(own_checks + leaks) for method, own_checks in overall.items()}
     would_pass[plan.gated] = none_failed(checks)
     return Verdict(checks, measurements, would_pass, by_slice.slices, comparison, settings, trace)
 

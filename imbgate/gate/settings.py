@@ -13,7 +13,8 @@ from imbgate.dataset.roles import Roles
 from imbgate.result.record import Setting
 from imbgate.spec.plan import Plan
 
-# They say what the model is, how the data is spelt, or how the run is shown. Another label is refused.
+# They say what the model is, how the data is spelt, or how the run is shown. A base run about another
+# label or class is refused before this, by `require_same_target`.
 _NOT_COMPARED = {
     "label",
     "positive",
@@ -50,9 +51,8 @@ def settings_of(plan: Plan, roles: Roles) -> dict[str, Setting]:
     if plan.split.test_path:
         keys["split"] += f" ({Path(plan.split.test_path).name})"
     keys["judged"] = plan.model.noun
-    # The limits come first, as their changes matter most.
-    in_order = dict.fromkeys(("floors", "ceilings", "slices", "gate")) | keys
-    return dict(_flattened(in_order, prefix=""))
+    limits = {key: keys.pop(key) for key in ("floors", "ceilings", "slices", "gate")}  # they matter most
+    return dict(_flattened(limits | keys, prefix=""))
 
 
 def _flattened(keys: dict[str, Any], prefix: str) -> Iterator[tuple[str, Setting]]:

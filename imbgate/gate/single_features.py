@@ -97,11 +97,11 @@ def examine_features(scored: ScoredData) -> FeatureFindings:
     data, features = scored.data, scored.data.roles.features
     if not features:
         return FeatureFindings({}, {}, [], has_training_rows=False)
-    has_training_rows = bool(data.fold_sizes.training(FIRST_FOLD).any())
+    has_training_rows = data.fold_sizes.training(FIRST_FOLD).rows > 0
     # Wide tables get a smaller sample, so that time follows the cells and not their square.
     negatives = _NEGATIVES * min(1, 100 / len(features)) ** 0.5
-    negative_share = min(negatives / (data.classes.rows - data.classes.positive_rows), 1)
-    positive_share = min(_POSITIVES / data.classes.positive_rows, 1)
+    negative_share = min(negatives / data.fold_sizes.total.negatives, 1)
+    positive_share = min(_POSITIVES / data.fold_sizes.total.positives, 1)
     sample, positions = subsample(data.rows, negative_share, positive_share, features)
 
     def weights(rows: Rows) -> Floats:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 NAIVE = "naive"
 TUNED = "tuned_threshold"
-FINISHED = "model"  # stands for the one method of a finished model
+AS_SHIPPED = "model"  # the name of a finished model's one method
 
 
 class Method(NamedTuple):

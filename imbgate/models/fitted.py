@@ -99,14 +99,15 @@ class Fitted:
 def predict(models: Mapping[str, Fitted], table: Table) -> dict[str, Output]:
     """Block by block, so that memory stays small. Models with the same preprocessing share its work."""
     outputs = {name: Output(np.empty(len(table)), np.empty(len(table), dtype=bool)) for name in models}
+    shared_encoders = {model.encode for model in models.values() if not model.is_users}
     size = max(_BLOCK_CELLS // len(table.columns), 1000)
     for start in range(0, len(table), size):
         end = min(start + size, len(table))
-        block, inputs = table.take(np.arange(start, end)), {}
+        block = table.take(np.arange(start, end))
+        shared = {encode: encode(block) for encode in shared_encoders}
         for name, model in models.items():
-            if model.is_users or id(model.encode) not in inputs:  # a user's model may change its input
-                inputs[id(model.encode)] = model.encode(block)
-            output = model.output(inputs[id(model.encode)])
+            # A user's model gets inputs of its own, as it may change them.
+            output = model.output(model.encode(block) if model.is_users else shared[model.encode])
             outputs[name].scores[start:end] = output.scores
             outputs[name].flagged[start:end] = output.flagged
     return outputs

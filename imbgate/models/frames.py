@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -119,12 +119,27 @@ class Frames:
 
 
 def _dtype(stored: Dtype | None, possible: set[str], levels: set[str], is_category: bool) -> Dtype:
-    # pandas makes floats of stored whole numbers that have blanks.
-    if stored and ("int64" in possible or not stored.name.startswith(("int", "uint"))):
+    if stored and _still_holds(stored, possible, levels):
         return stored
     if is_category and any(map(_PADDED.match, levels)):
         return Dtype("text")  # a code such as 01234
     return Dtype(_first_inferred(possible))
+
+
+def _still_holds(dtype: Dtype, possible: set[str], levels: set[str]) -> bool:
+    """A type comes from the first rows or the first part, and later cells may not fit it."""
+    if dtype.name.startswith(("int", "uint")):
+        return "int64" in possible  # pandas makes floats of whole numbers that have blanks
+    if dtype.name.lower().startswith(("int", "uint", "float")):
+        return _as_floats(levels) is not None
+    return True
+
+
+def _as_floats(levels: Iterable[str]) -> Floats | None:
+    try:
+        return np.array([float(level) if level else np.nan for level in levels])
+    except ValueError:
+        return None
 
 
 def _frame_column(
@@ -211,9 +226,8 @@ def _possible_dtypes(column: Column) -> set[str]:
         kinds.add("bool")
     if all(map(WHOLE.fullmatch, column.levels)):
         return kinds | {"int64", "float64"}
-    try:
-        numbers = np.array([float(level) if level else np.nan for level in column.levels])
-    except ValueError:
+    numbers = _as_floats(column.levels)
+    if numbers is None:
         return kinds
     exact = all(len(level) < 16 and "_" not in level for level in filled)
     return kinds | _possible_dtypes(numbers) if exact else kinds

@@ -36,7 +36,7 @@ def apply_threshold_rule(
 
     def tuned_without(fold: int) -> float:
         others = scores.map(lambda rows: rows.where(rows.folds != fold))
-        return tune(others, plan, int(data.fold_sizes.judged[fold].sum()))
+        return tune(others, plan, data.fold_sizes.judged[fold].rows)
 
     if rule.value is None:
         thresholds = [tuned_without(fold) for fold in range(folds)]

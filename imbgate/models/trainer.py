@@ -1,6 +1,7 @@
 """Fit a model by each method, and tune its threshold, on training rows alone."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -56,16 +57,19 @@ class _Trainer:
         ]
 
         # All in one go, so that a cluster has them all at once.
-        done = iter(self._run([*main_jobs, *(job for jobs in tuning_jobs for job in jobs)]))
-        fits_by_fold = [next(done) for _ in main_jobs]
-        out_of_fold = [self._pooled(jobs, [next(done) for _ in jobs], tuned_fit) for jobs in tuning_jobs]
+        done = self._run([*main_jobs, *chain.from_iterable(tuning_jobs)])
+        fits_by_fold, done = done[: len(main_jobs)], done[len(main_jobs) :]
+        out_of_fold = []
+        for jobs in tuning_jobs:
+            out_of_fold.append(self._pooled(jobs, done[: len(jobs)], tuned_fit))
+            done = done[len(jobs) :]
         if tunes_out_of_fold:
             self._out_of_fold[tuned_fit] = out_of_fold[FIRST_FOLD]
 
         methods, skipped = {}, {}
         for method in plan.methods:
             try:
-                fits = [_require_fit(fits[plan.fit_of(method)]) for fits in fits_by_fold]
+                fits = [_require_fit(by_method[plan.fit_of(method)]) for by_method in fits_by_fold]
                 methods[method] = self._judged_rows(method, fits, out_of_fold)
                 self._models[method] = fits[FIRST_FOLD].model
             except Unsupported as reason:
@@ -73,11 +77,11 @@ class _Trainer:
         return methods, skipped
 
     def training_scores(self, method: str) -> MethodScores | None:
-        fit = self._plan.fit_of(method)
-        if fit not in self._out_of_fold:
-            jobs = self._tuning_jobs(self._folds[FIRST_FOLD], fit)
-            self._out_of_fold[fit] = self._pooled(jobs, self._run(jobs), fit)
-        scores = self._out_of_fold[fit]
+        fitted_as = self._plan.fit_of(method)
+        if fitted_as not in self._out_of_fold:
+            jobs = self._tuning_jobs(self._folds[FIRST_FOLD], fitted_as)
+            self._out_of_fold[fitted_as] = self._pooled(jobs, self._run(jobs), fitted_as)
+        scores = self._out_of_fold[fitted_as]
         if scores and method == TUNED:
             return scores.map(lambda rows: rows.at_thresholds([self._tuned_threshold]))
         return scores

@@ -8,7 +8,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imbgate.core import wording
-from imbgate.methods.registry import FINISHED, METHODS, TUNED
+from imbgate.methods.registry import AS_SHIPPED, METHODS, TUNED
 from imbgate.report import plots, sentences, tables
 from imbgate.report.canvas import HEIGHT, MARKS, WIDTH, Canvas
 from imbgate.result.plot_data import Distribution, PlotData, SliderStop
@@ -17,7 +17,7 @@ from imbgate.stats.limits import as_balanced_accuracy
 from imbgate.stats.metrics import METRICS
 
 _DESCRIPTIONS = {name: method.description for name, method in METHODS.items()}
-_DESCRIPTIONS[FINISHED] = "The model as it ships. Nothing was fitted."
+_DESCRIPTIONS[AS_SHIPPED] = "The model as it ships. Nothing was fitted."
 _COLOURS = 7  # report.css has the classes m0 to m6
 _SPEC_CHARACTERS = 20_000
 
@@ -96,7 +96,7 @@ def render(result: Record, plot_data: PlotData | None) -> str:
 
 def _colour(method: str) -> int:
     """A method has the same colour in every report."""
-    return list(METHODS).index(TUNED if method == FINISHED else method) % _COLOURS
+    return list(METHODS).index(TUNED if method == AS_SHIPPED else method) % _COLOURS
 
 
 def _curve_plots(canvas: Canvas, plot_data: PlotData, gated: str, prevalence: float) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from imbgate.core.wording import count, figure, limit_figure, listing, percent, positive_noun, quoted
-from imbgate.methods.registry import FINISHED
+from imbgate.methods.registry import AS_SHIPPED
 from imbgate.result.record import Check, MethodResult, Record
 
 MOST_CHECKS = 40
@@ -43,7 +43,7 @@ def headline(result: Record) -> str:
 
 
 def subject(result: Record) -> str:
-    by = "" if result.gated == FINISHED else f" ({result.gated})"
+    by = "" if result.gated == AS_SHIPPED else f" ({result.gated})"
     return f"Judged {result.model}{by} on {count(result.test.rows, 'row')}: {result.split}."
 
 

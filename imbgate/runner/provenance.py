@@ -10,10 +10,12 @@ from typing import Any
 from imbgate.core.version import VERSION
 from imbgate.result.record import Provenance
 from imbgate.spec.keys import Spec
+from imbgate.spec.model_kinds import MODEL_KINDS
 from imbgate.spec.plan import Plan
 
 _PACKAGES = {"numpy": "numpy", "duckdb": "duckdb", "sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
-_PATHS = (("dataset", "path"), ("split", "test"), ("model", "file"), ("model", "factory"))
+_PATHS = [("dataset", "path"), ("split", "test")]
+_PATHS += [("model", kind.key) for kind in MODEL_KINDS if kind.key and kind.runs_users_code]
 _SHORT_FORMS = (("dataset", "path"), ("model", "builtin"), ("threshold", "value"))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from imbgate.core.wording import listing
-from imbgate.methods.registry import FINISHED, METHODS
+from imbgate.methods.registry import AS_SHIPPED, METHODS
 from imbgate.spec import values
 from imbgate.spec.values import (
     ColumnRef,
@@ -132,7 +132,7 @@ class SliceSection(Section):
 
 
 class GateSection(Section):
-    method: Annotated[str, one_of("method", *METHODS, FINISHED)] | None = Field(
+    method: Annotated[str, one_of("method", *METHODS, AS_SHIPPED)] | None = Field(
         default=None,
         description="The method that is gated. By default the only one listed, else `naive` for a factory "
         "with no `threshold`, else `tuned_threshold`.",

@@ -7,28 +7,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from imbgate.core.errors import Place
-from imbgate.methods.registry import FINISHED, NAIVE, TUNED
+from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.spec.keys import Spec
-from imbgate.spec.spec_file import Key, SpecFile
+from imbgate.spec.model_kinds import ModelKind, kind_of
+from imbgate.spec.spec_file import SpecFile
 from imbgate.stats.limits import Goal, Limit
 from imbgate.stats.metric_types import CountMetric, Metric
 from imbgate.stats.metrics import COUNT_METRICS, METRICS
-
-
-class ModelKind(NamedTuple):
-    """What the spec must know about a model source. The rest is in its file under models/sources/."""
-
-    key: Key
-    noun: str  # how a change of source is worded under `--base`
-    finished: bool  # it is judged as it is, with nothing fitted
-    runs_code: bool  # the user's own
-
-
-PREDICTIONS = ModelKind(("predictions",), "predictions", finished=True, runs_code=False)
-SAVED = ModelKind(("model", "file"), "a saved model", finished=True, runs_code=True)
-FACTORY = ModelKind(("model", "factory"), "a factory's model", finished=False, runs_code=True)
-BUILT_IN = ModelKind(("model", "builtin"), "a built-in model", finished=False, runs_code=False)
-_MODEL_SECTION_KINDS = (SAVED, FACTORY, BUILT_IN)
 
 
 class ThresholdRule(NamedTuple):
@@ -70,13 +55,13 @@ class Plan:
     @classmethod
     def of(cls, spec: Spec, file: SpecFile) -> Plan:
         """Keys that contradict each other still give a plan, which `rules` then refuses."""
-        model = _model_kind(spec)
+        model = kind_of(spec)
         limits = [*_limits("floor", spec.floors), *_limits("ceiling", spec.ceilings)]
         return cls(
             spec=spec,
             file=file,
             model=model,
-            methods=[FINISHED] if model.finished else spec.methods,
+            methods=[AS_SHIPPED] if model.finished else spec.methods,
             gated=_gated_method(spec, model),
             threshold=_threshold_rule(spec, model),
             split=_split_rule(spec),
@@ -104,7 +89,7 @@ class Plan:
     @property
     def threshold_is_chosen(self) -> bool:
         """Whether the verdict rests on a threshold that the model must then be shipped with."""
-        return self.gated in (TUNED, FINISHED) and self.threshold.kind != "own"
+        return self.gated in (TUNED, AS_SHIPPED) and self.threshold.kind != "own"
 
     @property
     def needs_training_rows(self) -> bool:
@@ -122,26 +107,15 @@ def _limits(kind: Literal["floor", "ceiling"], values: dict[str, float]) -> list
     return [Limit(kind, METRICS[name], value) for name, value in values.items()]
 
 
-def kinds_named(spec: Spec) -> list[ModelKind]:
-    """The sources that the `model` section names. A sound spec names one."""
-    return [kind for kind in _MODEL_SECTION_KINDS if getattr(spec.model, str(kind.key[-1]))]
-
-
-def _model_kind(spec: Spec) -> ModelKind:
-    if spec.predictions:
-        return PREDICTIONS
-    return next(iter(kinds_named(spec)), BUILT_IN)
-
-
 def _gated_method(spec: Spec, model: ModelKind) -> str:
     if model.finished:
-        return FINISHED
+        return AS_SHIPPED
     if spec.gate.method:
         return spec.gate.method
     if len(spec.methods) == 1:
         return spec.methods[0]
     # The user's own estimator ships with its own `predict`, unless the spec says otherwise.
-    return NAIVE if model.runs_code and not spec.has("threshold") else TUNED
+    return NAIVE if model.runs_users_code and not spec.has("threshold") else TUNED
 
 
 def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 
 from imbgate.core.errors import Problem
 from imbgate.core.wording import listing, quoted
-from imbgate.methods.registry import FINISHED, TUNED
-from imbgate.spec.plan import Plan, kinds_named
+from imbgate.methods.registry import AS_SHIPPED, TUNED
+from imbgate.spec.model_kinds import MODEL_KINDS, kinds_named
+from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import Key
 from imbgate.stats.metrics import METRICS
 
@@ -15,7 +16,7 @@ Mistakes = Iterator[tuple[Key, str, str]]  # each with its key, its cause and it
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _DELIMITER = re.compile(r'tab|\\t|[^"\r\n\0]')
-_FACTORY = re.compile(r"[^.\0].*:\w+|\..*\.py:\w+")
+_FUNCTION = re.compile(r"[^.\0].*:\w+|\..*\.py:\w+")
 
 
 def contradictions(plan: Plan, broken: set[str]) -> Iterator[Problem]:
@@ -69,8 +70,10 @@ def _paths(plan: Plan) -> Mistakes:
     paths: dict[Key, str | None] = {
         ("dataset", "path"): plan.spec.dataset.path,
         ("split", "test"): plan.split.test_path,
-        ("model", "file"): plan.spec.model.file,
     }
+    for kind in MODEL_KINDS:
+        if kind.key and kind.names == "file":
+            paths["model", kind.key] = kind.value(plan.spec)
     for key, path in paths.items():
         if path and _URL.match(path):
             yield key, "this is a URL, and imbgate reads local files only", "Download it in an earlier step."
@@ -96,12 +99,14 @@ def _is_text_encoding(name: str) -> bool:
 
 
 def _model(plan: Plan) -> Mistakes:
-    model = plan.spec.model
-    if len(kinds_named(plan.spec)) != 1:
-        yield ("model",), "`model` takes exactly one of a built-in name, `factory` and `file`", "Keep one."
-    if model.factory and not _FACTORY.fullmatch(model.factory):
-        cause = "a factory is a file or module, a colon and a function"
-        yield ("model", "factory"), cause, "Write `train.py:build`."
+    model, named = plan.spec.model, kinds_named(plan.spec)
+    if len(named) != 1:
+        choices = ["a built-in name", *(f"`{kind.key}`" for kind in MODEL_KINDS if kind.runs_users_code)]
+        yield ("model",), f"`model` takes exactly one of {listing(choices)}", "Keep one."
+    for kind in named:
+        if kind.key and kind.names == "function" and not _FUNCTION.fullmatch(kind.value(plan.spec) or ""):
+            cause = f"`model.{kind.key}` is a file or module, a colon and a function"
+            yield ("model", kind.key), cause, "Write `train.py:build`."
     for key in ("positive", "trusted"):
         if model.has(key) and not model.file:
             yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
@@ -132,7 +137,7 @@ def _methods(plan: Plan) -> Mistakes:
         cause = "a finished model is judged as it is, by no other method"
         if spec.has("methods"):
             yield ("methods",), cause, "Remove the key."
-        elif spec.gate.method not in (None, FINISHED):
+        elif spec.gate.method not in (None, AS_SHIPPED):
             yield ("gate", "method"), cause, "Remove the key."
         return
     if len(set(plan.methods)) < len(plan.methods):
@@ -153,7 +158,9 @@ def _threshold(plan: Plan) -> Mistakes:
         if spec.threshold.has("objective") or spec.threshold.has("tune_on"):
             yield ("threshold",), "a fixed threshold is not tuned", "Keep the number or the objective."
         # What a user's own model gives is not known until it runs.
-        probabilities = spec.predictions.scale != "raw" if spec.predictions else not plan.model.runs_code
+        probabilities = (
+            spec.predictions.scale != "raw" if spec.predictions else not plan.model.runs_users_code
+        )
         if probabilities and not 0 <= value <= 1 + 1e-9:
             yield ("threshold",), "a threshold on probabilities lies from 0 to 1", "Correct it."
     elif plan.model.finished and plan.threshold.kind == "tuned" and plan.split.kind == "none":
@@ -175,7 +182,7 @@ def _split(plan: Plan) -> Mistakes:
         ways.append("test_size")
     if len(ways) > 1:
         yield ("split",), f"{listing(f'`{way}`' for way in ways)} each choose the test rows", "Keep one."
-    if plan.model.finished and plan.model.runs_code and plan.split.kind in ("random", "folds"):
+    if plan.model.may_have_seen_the_data and plan.split.kind in ("random", "folds"):
         key = ("split",) if plan.spec.has("split") else ("model",)
         cause = (
             f"{plan.model.noun} may have been trained on these rows, so the spec must say which are held out"

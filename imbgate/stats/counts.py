@@ -49,7 +49,7 @@ class Counts(NamedTuple):
             return np.divide(*terms(self))
 
 
-def outcomes(positive: Bools, flagged: Bools) -> Ints:
+def outcome_of_each(positive: Bools, flagged: Bools) -> Ints:
     """TP, FP, FN or TN for each row."""
     return np.where(flagged, np.where(positive, TP, FP), np.where(positive, FN, TN))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
 
-# A curve's cells take turns: below a cut, then at it. The last cell is above every cut.
+# A curve's bins take turns: below a cut, then at it. The last bin is above every cut.
 BELOW_CUTS, AT_CUTS = slice(0, -1, 2), slice(1, None, 2)
 
 
@@ -22,7 +22,7 @@ class Influence(NamedTuple):
 
     value: float
     of_positive: Floats  # at each cut
-    of_negative: Floats  # in each cell
+    of_negative: Floats  # in each bin
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Curve:
     """Rows counted at ascending cuts, among which is every positive row's score.
 
     Every threshold worth choosing is a positive row's score, so the negatives need only be counted
-    in cells: below the first cut, at it, between it and the next, and so on. Counts of batches add.
+    in bins: below the first cut, at it, between it and the next, and so on. Counts of batches add.
     """
 
     cuts: Floats
@@ -72,8 +72,8 @@ class Curve:
     def precision(self) -> Floats:
         return self.tp / np.maximum(self.tp + self.fp, 1)
 
-    def cells(self, scores: Floats) -> Ints:
-        """The cell that each score is in."""
+    def bins(self, scores: Floats) -> Ints:
+        """The bin that each score is in."""
         return np.searchsorted(self.cuts, scores, "left") + np.searchsorted(self.cuts, scores, "right")
 
     @cached_property
@@ -107,9 +107,9 @@ class Curve:
         return float((self.positives * positive).sum() + (self.negatives * negative).sum())
 
     def row_influences(self, influence: Influence, positive: Bools, scores: Floats) -> Floats:
-        cells = self.cells(scores)
-        of_rows = influence.of_negative[cells]
-        of_rows[positive] = influence.of_positive[cells[positive] // 2]
+        bins = self.bins(scores)
+        of_rows = influence.of_negative[bins]
+        of_rows[positive] = influence.of_positive[bins[positive] // 2]
         return of_rows
 
     def recall_in_top(self, shares: Floats) -> Floats:

@@ -67,13 +67,13 @@ def resampled(
 ) -> Interval:
     """Resample the four counts, which is the same as resampling the rows.
 
-    Added rows keep an empty cell from looking certain. For a one-sided bound they all count against
-    the model, as in Clopper and Pearson's bound; otherwise each cell gets half a row, as in Jeffreys's.
+    Added rows keep a count of 0 from looking certain. For a one-sided bound they all count against
+    the model, as in Clopper and Pearson's bound; otherwise each count gets half a row, as in Jeffreys's.
     """
     import numpy as np
 
     def quantiles(tp: float, fp: float, fn: float, tn: float) -> Interval:
-        shapes = tally.cells / level.design_effect + (tp, fp, fn, tn)
+        shapes = tally.outcomes / level.design_effect + (tp, fp, fn, tn)
         draws = np.random.default_rng(level.seed).gamma(shapes[:, None], size=(4, DRAWS))
         values = np.sort(np.nan_to_num(formula(tally.with_costs(draws))))
         beyond = int(level.tail * DRAWS)

@@ -95,12 +95,12 @@ class CountMetric(Metric):
     def influences(self, tally: Tally, positive: Bools, scores: Floats, flagged: Bools) -> Floats:
         import numpy as np
 
-        from imbgate.stats.counts import outcomes
+        from imbgate.stats.counts import outcome_of_each
 
         step = 1e-3
-        nudged = tally.with_costs(tally.cells[:, None] + step * np.eye(4))
+        nudged = tally.with_costs(tally.outcomes[:, None] + step * np.eye(4))
         gradient: Floats = np.nan_to_num(self.of(nudged) - self.value(tally)) / step
-        return gradient[outcomes(positive, flagged)]
+        return gradient[outcome_of_each(positive, flagged)]
 
     def variance_near(self, limit: float, counts: Counts) -> Any:
         """Roughly, if the true value were at the limit. Tuning measures its margins with this."""

@@ -18,7 +18,7 @@ _SORT_AT_ONCE = 2**19
 
 @dataclass(frozen=True)
 class Tally:
-    cells: Ints  # tp, fp, fn, tn
+    outcomes: Ints  # tp, fp, fn, tn
     curve: Curve | None  # None for decisions
     calibration: Calibration | None  # None unless the scores are probabilities
     costs: tuple[float, float] = (0.0, 0.0)  # of a miss and of a false alarm
@@ -28,19 +28,19 @@ class Tally:
     def __add__(self, other: Tally) -> Tally:
         curve = self.curve + other.curve if self.curve and other.curve else None
         calibration = self.calibration + other.calibration if self.calibration and other.calibration else None
-        return Tally(self.cells + other.cells, curve, calibration, self.costs)
+        return Tally(self.outcomes + other.outcomes, curve, calibration, self.costs)
 
     @property
     def confusion(self) -> Confusion:
-        return Confusion(*self.cells.tolist())
+        return Confusion(*self.outcomes.tolist())
 
     @property
     def counts(self) -> Counts:
-        return self.with_costs(self.cells.astype(np.float64))
+        return self.with_costs(self.outcomes.astype(np.float64))
 
-    def with_costs(self, cells: Any) -> Counts:
+    def with_costs(self, outcomes: Any) -> Counts:
         """Any four counts, with this tally's costs."""
-        tp, fp, fn, tn = cells
+        tp, fp, fn, tn = outcomes
         return Counts(tp, fp, fn, tn, *self.costs)
 
     def counts_at_cuts(self) -> Counts:
@@ -61,7 +61,7 @@ class TallyBuilder:
         self._start_over()
 
     def add(self, positive: Bools, scores: Floats, flagged: Bools) -> None:
-        self._cells += count_outcomes(positive, flagged)
+        self._outcomes += count_outcomes(positive, flagged)
         if self._cuts is None:
             return
         self._positives.append(scores[positive])
@@ -79,13 +79,13 @@ class TallyBuilder:
             curve = Curve.count(self._cuts, positives, negatives)
             if self._probabilities:
                 calibration = Calibration.count(positives, negatives)
-        tally = Tally(self._cells, curve, calibration)
+        tally = Tally(self._outcomes, curve, calibration)
         self._total = self._total + tally if self._total else tally
         self._start_over()
         return self._total
 
     def _start_over(self) -> None:
-        self._cells = np.zeros(4, dtype=np.int64)
+        self._outcomes = np.zeros(4, dtype=np.int64)
         self._positives: list[Floats] = []
         self._negatives: list[Floats] = []
         self._waiting = 0

@@ -161,3 +161,11 @@ def test_a_spec_that_could_not_be_printed_is_an_error(project):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*COMMAND, "init", project.write("data.csv", table())], stdout=full)
     assert done.returncode == 2
+
+
+def test_no_output_holds_the_absolute_path_of_a_model(project):
+    source = project.write("train.py", "from sklearn.linear_model import LogisticRegression as build")
+    project.run(table(), model={"factory": f"{source}:build"}, methods=["naive"]).write(project.out)
+    assert all(
+        str(project.folder) not in (project.out / name).read_text(encoding="utf-8") for name in OUTPUTS
+    )

@@ -1,5 +1,6 @@
 """One process owns the exit code, whatever the model's code does to the other."""
 
+import gzip
 import os
 import pty
 import signal
@@ -27,9 +28,9 @@ class build(LogisticRegression):
         {}
         return super().fit(X, y)
 """
-# It leaves a temporary file and a child, and then is in one native call that would take years.
+# It starts a child, and then is in one native call that would take years.
 ENDLESS = (
-    "tempfile.mkstemp(); subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); "
+    "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); "
     "signal.signal(signal.SIGINT, signal.SIG_IGN); signal.signal(signal.SIGTERM, signal.SIG_IGN); "
     "pathlib.Path('started').touch(); {}"
 )
@@ -89,6 +90,17 @@ def test_a_model_can_use_processes_of_its_own(project, command):
     assert "leaked" not in done.stderr
 
 
+def test_a_forked_child_does_not_answer_for_the_worker(project):
+    with_fit(project, "os.fork() or sys.exit(0); os.wait()")
+    assert project.command(*RUN).returncode == 0
+
+
+def test_a_model_keeps_its_output_and_the_systems_temporary_folder(project):
+    with_fit(project, "import ctypes; ctypes.CDLL(None).puts(b'native'); print('in', tempfile.gettempdir())")
+    done = project.command(*RUN, env=os.environ | {"PYTHONUNBUFFERED": "", "TMPDIR": str(project.folder)})
+    assert {"native", f"in {project.folder}"} <= set(done.stdout.splitlines())
+
+
 def test_a_model_can_choose_a_start_method_and_a_working_folder(project):
     source = "import multiprocessing, os\nmultiprocessing.set_start_method('spawn')\nos.chdir('..')\n"
     with_fit(project, "pass")
@@ -135,6 +147,20 @@ def test_a_signal_stops_a_native_call_and_leaves_nothing(project, endless, numbe
     assert (process.returncode, list(project.out.iterdir())) == (128 + number, [])
     assert f"stopped by {number.name}" in errors and "Traceback" not in errors
     assert list((project.folder / "temp").iterdir()) == []
+
+
+def test_a_signal_while_reading_leaves_no_unpacked_copy(project):
+    project.spec(
+        gzip.compress(b"label,score\n" + b"0,0.1\n1,0.9\n" * 5_000_000, 1), predictions={"score": "score"}
+    )
+    temp = project.write("temp/mine", "").parent
+    with subprocess.Popen(
+        [*COMMAND, *RUN], cwd=project.folder, env=os.environ | {"TMPDIR": str(temp)}
+    ) as process:
+        while process.poll() is None and not list(temp.glob("*/*/*.tmp")):
+            time.sleep(0.01)
+        process.terminate()
+    assert (process.returncode, [path.name for path in temp.iterdir()]) == (143, ["mine"])
 
 
 def test_the_worker_does_not_outlive_a_supervisor_that_is_killed(project, endless):

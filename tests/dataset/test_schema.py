@@ -1,7 +1,7 @@
 """A column's kind is guessed from its first rows, and held against all of them."""
 
 import pytest
-from support import counts, numbers, table, value
+from support import counts, from_counts, numbers, table, value
 
 from imbgate.dataset.reader import Reader
 
@@ -66,3 +66,34 @@ def test_a_bad_cell_in_a_row_without_a_label_is_passed_over(project):
     data = table(9000).astype(object)
     data.loc[8000, ["x1", "label"]] = ["oops", ""]
     assert sum(project.run(data, methods=["naive"]).classes.values()) == 8999
+
+
+def raw_scores(odd_row):
+    """Every score is between 1 and 2, with three decimals. One cell of another column has a decimal comma."""
+    data = from_counts(300, 0, 0, 2700).replace({"score": {0.9: 1.456, 0.1: 1.001}}).assign(size="1")
+    data.loc[odd_row, "size"] = "0,5"
+    return data
+
+
+RAW = {"predictions": {"score": "score", "scale": "raw"}, "threshold": 1.2, "slices": ["size"]}
+
+
+def test_a_late_cell_does_not_change_how_another_column_is_read(project):
+    assert counts(project.run(raw_scores(odd_row=2900), **RAW)) == (300, 0, 0, 2700)
+
+
+def test_another_columns_comma_does_not_overrule_a_comma_separated_file(project):
+    assert '"1.456" could have a decimal mark or a thousands' in project.refusal(raw_scores(odd_row=5), **RAW)
+    assert counts(project.run(**RAW | {"slices": []}, dataset={"path": "data.csv", "decimal": "."})) == (
+        300,
+        0,
+        0,
+        2700,
+    )
+
+
+def test_decimals_that_turn_to_words_reach_a_users_model_as_text(project):
+    project.write("train.py", "from sklearn.linear_model import LogisticRegression as build")
+    data = table(6000).assign(state=["0.5", "1.5"] * 1500 + ["pending"] * 3000)
+    keys = {"model": {"factory": "train.py:build"}, "methods": ["naive"]}
+    assert numbers(project.run(data, **keys)) == numbers(project.run(categorical=["state"], **keys))

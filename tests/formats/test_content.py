@@ -2,15 +2,14 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import tempfile
 
 import duckdb
 import numpy as np
 import pytest
+import xopen
 from support import counts, from_counts, numbers, scores, table, with_sides
-from xopen import xopen
 
 from imbgate.formats import content
 from imbgate.formats.workspace import Workspace
@@ -22,13 +21,11 @@ JSON = DATA.to_json(orient="records")
 
 
 def zstd(data):
-    buffer = io.BytesIO()
-    with xopen(buffer, "wb", format="zst", threads=0) as stream:
-        stream.write(data)
-    return buffer.getvalue()
+    """With a checksum, as the zstd command writes it."""
+    return xopen.zstd.compress(data, options={xopen.zstd.CompressionParameter.checksum_flag: 1})
 
 
-PACKERS = [gzip.compress, bz2.compress, lzma.compress, zstd]
+PACKERS = [gzip.compress, zstd]
 
 
 @pytest.mark.parametrize("name", ["Acme™", "Ærø", "naïve €", "½", "Œ"])
@@ -142,3 +139,24 @@ def test_a_run_has_one_connection_and_leaves_no_copy(project, monkeypatch, tmp_p
 def test_a_message_names_the_file_and_not_its_copy(project):
     refusal = project.refusal(gzip.compress(b'{"label": 1, "score": 0.5}\n{"label": oops}\n'), **SCORED)
     assert refusal.startswith("data.csv: cannot read the file") and ".tmp" not in refusal
+
+
+@pytest.mark.parametrize("pack", [*PACKERS, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("damaged", [0, 100])
+def test_a_damaged_second_stream_never_leaves_a_verdict_on_the_first(project, pack, damaged):
+    second = bytearray(pack(scores().to_csv(index=False, header=False).encode()))
+    second[damaged] ^= 0xFF
+    assert project.refusal(pack(CSV.encode()) + bytes(second), **SCORED).startswith("data.csv")
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_every_stream_of_a_packed_file_is_read(project, pack):
+    assert counts(project.judge(pack(CSV.encode()) + pack(b"1,0.9\n"))) == (21, 5, 8, 200)
+
+
+def test_a_byte_order_mark_is_believed(project):
+    big_endian = ("\ufeff" + CSV).encode("utf-16-be")
+    assert counts(project.judge(big_endian)) == (20, 5, 8, 200)
+    assert counts(project.judge(dataset={"path": "data.csv", "encoding": "utf-16"})) == (20, 5, 8, 200)
+    damaged = DATA.assign(shop="Acme™").to_csv(index=False).encode("utf-8-sig") + b"0,0.1,caf\xe9\n"
+    assert "this is not UTF-8" in project.refusal(damaged, **SCORED)

@@ -288,6 +288,7 @@ def test_an_ambiguous_mark_needs_the_decimal_key(project):
         ("1'234.50", None, 1234.5),
         ("(1,200.50)", None, -1200.5),
         ("-$5", None, -5),
+        ("1.200,50-", None, -1200.5),
         ("−12,5 €", None, -12.5),
         ("12.3%", None, 0.123),
     ],
@@ -296,7 +297,7 @@ def test_number_spellings(cell, decimal, number):
     assert parse_number(cell, decimal).value == number
 
 
-@pytest.mark.parametrize("cell", ["31.01.2024", "1-2", "12 EUR", "1,2,3", "1_000", "$", "0x10", "1..2"])
+@pytest.mark.parametrize("cell", ["31.01.2024", "1-2", "2-", "12 EUR", "1,2,3", "1_000", "$", "0x10", "1..2"])
 def test_what_is_no_number(cell):
     assert parse_number(cell, None) is None
 

@@ -12,19 +12,20 @@ from imbgate.gate.single_features import FeatureFindings
 from imbgate.result.record import Check, Confusion
 from imbgate.spec.plan import Plan
 
-# Judges the gate again on fewer rows, and says whether a pass would turn into a failure.
-TurnsToFailure = Callable[[MethodScores, Measurement], bool]
+# Judges the gate again on the rows that remain without the suspect ones,
+# and says whether a pass would turn into a failure.
+FailsWithout = Callable[[MethodScores, Measurement], bool]
 
 
 def check(
-    scored: ScoredData, features: FeatureFindings, plan: Plan, turns_to_failure: TurnsToFailure
+    scored: ScoredData, features: FeatureFindings, plan: Plan, fails_without: FailsWithout
 ) -> list[Check]:
     if not plan.spec.gate.leakage:
         return []
     if features.reproducing:
         passed, message = False, _reproducing(features.reproducing, scored)
     elif features.has_training_rows:
-        passed, message = _duplicated(scored, features.used, plan, turns_to_failure)
+        passed, message = _duplicated(scored, features.used, plan, fails_without)
     else:
         return [
             Check("leakage", None, "leakage was not judged: the model's training rows are not in the data")
@@ -46,7 +47,7 @@ def _reproducing(features: dict[str, Confusion], scored: ScoredData) -> str:
 
 
 def _duplicated(
-    scored: ScoredData, features: list[str], plan: Plan, turns_to_failure: TurnsToFailure
+    scored: ScoredData, features: list[str], plan: Plan, fails_without: FailsWithout
 ) -> tuple[bool, str]:
     noun, scores = scored.noun, scored.methods[plan.gated]
     duplicates = Duplicates(scored.data, features)
@@ -65,7 +66,7 @@ def _duplicated(
     measured, left = Measurement(tally, plan, noun), tally.confusion
     if not measured.has_enough_positives:
         outcome = f"without them there would be {count(left.positives, noun)} to judge"
-    elif turns_to_failure(unseen, measured):
+    elif fails_without(unseen, measured):
         outcome = f"without them the gate fails, with {left.tp:,} of {left.positives:,} caught"
     else:
         return True, f"{clean} although {seen}, the verdict is the same without them"

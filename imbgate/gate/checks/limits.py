@@ -23,10 +23,10 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
     estimate = measured.estimates[metric.name]
     value, low, high = estimate.value, estimate.low, estimate.high
     target = f"the {limit.kind} {limit_figure(limit.value)}"
-    failed = Check(limit.kind, False, "", metric.name, value=estimate, limit=limit.value, line=line)
+    found = Check(limit.kind, False, "", metric.name, value=estimate, limit=limit.value, line=line)
     if value is None or low is None or high is None:
         return replace(
-            failed, message=f"{metric.title} is undefined, as {estimate.reason}, so it cannot meet {target}"
+            found, message=f"{metric.title} is undefined, as {estimate.reason}, so it cannot meet {target}"
         )
 
     subject, bound = f"{metric.title} {figure(value, limit.value)}", None
@@ -45,7 +45,7 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
         reach = value - low if value > limit.value else high - value
         settle = _rows_to_settle(measured, reach, gap=abs(value - limit.value))
         message += f". The interval straddles the {limit.kind}; {settle}"
-    return replace(failed, passed=passed, message=message, bound=bound, uncertain=uncertain)
+    return replace(found, passed=passed, message=message, bound=bound, uncertain=uncertain)
 
 
 def _counts(about: Subject, measured: Measurement) -> str:

@@ -17,7 +17,7 @@ from imbgate.dataset.times import with_times
 from imbgate.methods.preprocess import MAX_CATEGORIES
 from imbgate.models.fitting import FitInputs
 from imbgate.models.learners import BUILT_IN_LEARNERS
-from imbgate.models.sources.source import ModelSource, load
+from imbgate.models.sources.source import ModelSource, read_into_memory
 from imbgate.models.trainer import train
 
 
@@ -30,7 +30,7 @@ class BuiltInSource(ModelSource):
         # Dates are features only if the spec names them.
         for name in [name for name in roles.features if schema.looks_like_dates(name)]:
             schema = with_times(schema, name, dataset)
-        return load(dataset, roles, schema, engine)
+        return read_into_memory(dataset, roles, schema, engine)
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         name, rows = self.plan.spec.model.builtin, data.rows.first()

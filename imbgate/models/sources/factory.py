@@ -17,7 +17,7 @@ from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.fitting import FitInputs
 from imbgate.models.frames import Frames
-from imbgate.models.sources.source import ModelSource, load
+from imbgate.models.sources.source import ModelSource, read_into_memory
 from imbgate.models.trainer import train
 from imbgate.spec.plan import Plan
 
@@ -41,7 +41,7 @@ class FactorySource(ModelSource):
         schema = schema_for(roles, dataset)
         roles = with_candidate_features(roles, schema, dataset)
         schema, self._dtypes = with_pandas_dtypes(schema, roles, dataset)
-        return load(dataset, roles, schema, engine)
+        return read_into_memory(dataset, roles, schema, engine)
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         from imbgate.models.users_estimator import UsersEstimator

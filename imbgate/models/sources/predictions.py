@@ -13,8 +13,8 @@ from imbgate.dataset.roles import Roles, schema_for
 from imbgate.dataset.rows import Output, Rows
 from imbgate.dataset.scored import MethodScores, ModelFacts, Scale, ScoredData
 from imbgate.dataset.splits import FIRST_FOLD, TRAINING
-from imbgate.methods.registry import FINISHED
-from imbgate.models.sources.source import ModelSource, stream
+from imbgate.methods.registry import AS_SHIPPED
+from imbgate.models.sources.source import ModelSource, read_in_batches
 from imbgate.models.threshold_rule import apply_threshold_rule
 
 _OWN_THRESHOLD = 0.5
@@ -22,7 +22,7 @@ _OWN_THRESHOLD = 0.5
 
 class PredictionsSource(ModelSource):
     def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
-        return stream(dataset, roles, schema_for(roles, dataset), engine)
+        return read_in_batches(dataset, roles, schema_for(roles, dataset), engine)
 
     def validate(self, dataset: Dataset, roles: Roles) -> tuple[LabelledData, str]:
         data = self.read(dataset, roles, Engine())
@@ -39,12 +39,12 @@ class PredictionsSource(ModelSource):
         own_threshold = None if scale == "decision" else _OWN_THRESHOLD
         scores = apply_threshold_rule(MethodScores(rows, scale), data, self.plan, lambda: own_threshold)
         training = None
-        if is_complete and data.fold_sizes.training(FIRST_FOLD).all():
+        if is_complete and data.fold_sizes.training(FIRST_FOLD).has_both:
             training = scores.map(lambda batch: batch.where(batch.folds != FIRST_FOLD))
         return ScoredData(
             data,
             ModelFacts(f"the predictions in {quoted(column)}", fitted_here=False, any_row_can_tune=True),
-            methods={FINISHED: scores.map(Rows.judged)},
+            methods={AS_SHIPPED: scores.map(Rows.judged)},
             training_scores=lambda method: training,
         )
 

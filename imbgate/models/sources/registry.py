@@ -5,7 +5,8 @@ from imbgate.models.sources.factory import FactorySource
 from imbgate.models.sources.predictions import PredictionsSource
 from imbgate.models.sources.saved import SavedSource
 from imbgate.models.sources.source import ModelSource
-from imbgate.spec.plan import BUILT_IN, FACTORY, PREDICTIONS, SAVED, ModelKind, Plan
+from imbgate.spec.model_kinds import BUILT_IN, FACTORY, PREDICTIONS, SAVED, ModelKind
+from imbgate.spec.plan import Plan
 
 SOURCES: dict[ModelKind, type[ModelSource]] = {
     PREDICTIONS: PredictionsSource,

@@ -17,14 +17,14 @@ from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.roles import Exclusion, Roles, schema_for
 from imbgate.dataset.rows import Output, Rows
 from imbgate.dataset.scored import MethodScores, ModelFacts, ScoredData
-from imbgate.methods.registry import FINISHED
+from imbgate.methods.registry import AS_SHIPPED
 from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.encoder_categories import encoder_categories, learnt_as_text
 from imbgate.models.fitted import Fitted, predict
 from imbgate.models.frames import PANDAS_BLANKS, Frames
 from imbgate.models.model_files import load_model
-from imbgate.models.sources.source import ModelSource, stream
+from imbgate.models.sources.source import ModelSource, read_in_batches
 from imbgate.models.threshold_rule import apply_threshold_rule
 from imbgate.spec.plan import Plan
 
@@ -45,7 +45,7 @@ class SavedSource(ModelSource):
 
     def validate(self, dataset: Dataset, roles: Roles) -> tuple[LabelledData, str]:
         # Which columns the model needs is inside its file.
-        data = stream(dataset, replace(roles, features=[]), schema_for(roles, dataset), Engine())
+        data = read_in_batches(dataset, replace(roles, features=[]), schema_for(roles, dataset), Engine())
         return data, "a saved model, not loaded"
 
     def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
@@ -62,7 +62,7 @@ class SavedSource(ModelSource):
             roles = with_candidate_features(roles, schema, dataset)
         schema, dtypes = with_pandas_dtypes(schema, roles, dataset)
 
-        data = stream(dataset, roles, schema, engine)
+        data = read_in_batches(dataset, roles, schema, engine)
         tables = data.rows.map(lambda rows: rows.table)
         first = tables.first()
         if not own_names:
@@ -84,7 +84,7 @@ class SavedSource(ModelSource):
         model, features, rule = self._model, data.roles.features, self.plan.threshold
 
         def own_output(table: Table) -> Output:
-            return predict({FINISHED: model}, table.select(features))[FINISHED]
+            return predict({AS_SHIPPED: model}, table.select(features))[AS_SHIPPED]
 
         with self._frames.explaining_crashes(data.roles):
             rows = data.rows.map(lambda batch: batch.with_output(own_output(batch.table))).cache()
@@ -96,7 +96,7 @@ class SavedSource(ModelSource):
             output, threshold = own_output(table), scores.thresholds[0]
             if rule.kind != "own" and threshold is not None:
                 output = Output(output.scores, output.scores >= threshold)
-            return {FINISHED: output}
+            return {AS_SHIPPED: output}
 
         notes = []
         if rule.kind == "tuned":
@@ -106,7 +106,7 @@ class SavedSource(ModelSource):
         return ScoredData(
             replace(data, rows=rows),
             ModelFacts(self._path.name, fitted_here=False),
-            methods={FINISHED: scores.map(Rows.judged)},
+            methods={AS_SHIPPED: scores.map(Rows.judged)},
             # It has probably seen its training rows, so its scores on them promise too much.
             training_scores=lambda method: None,
             predict=gated_output,

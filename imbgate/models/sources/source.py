@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imbgate.core.batches import Batches, Engine
 from imbgate.core.progress import Progress
+from imbgate.core.table import Table
 from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.features import require_plot_columns, with_usable_features
 from imbgate.dataset.labelled import LabelledData, label_rows
@@ -47,25 +48,20 @@ class ModelSource(ABC):
         return data, f"{len(data.roles.features):,} features"
 
 
-def stream(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> LabelledData:
+def read_in_batches(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> LabelledData:
     """For a finished model: rows pass through in batches, so that memory follows the rare class."""
-    tables = read_batches(dataset, roles, schema, engine)
-    return label_rows(
-        tables, dataset.plan, roles, dataset.parts.training_parts, schema.date_columns, dataset.first.notes
-    )
+    return _labelled(read_batches(dataset, roles, schema, engine), dataset, roles, schema)
 
 
-def load(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> LabelledData:
-    """For a model that is fitted here: one batch in memory, with its features chosen."""
+def read_into_memory(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> LabelledData:
+    """For a model that is fitted here: one batch, with its features chosen."""
     table = read_table(dataset, roles, schema, engine)
-    data = label_rows(
-        Batches.of(table),
-        dataset.plan,
-        roles,
-        dataset.parts.training_parts,
-        schema.date_columns,
-        dataset.first.notes,
-    )
+    data = _labelled(Batches.of(table), dataset, roles, schema)
     roles = with_usable_features(roles, table, dataset)
     require_plot_columns(roles, table, dataset.plan)
     return replace(data, rows=Batches.of(data.rows.first()), roles=roles)
+
+
+def _labelled(tables: Batches[Table], dataset: Dataset, roles: Roles, schema: Schema) -> LabelledData:
+    training_parts = dataset.parts.training_parts
+    return label_rows(tables, dataset.plan, roles, training_parts, schema.date_columns, dataset.first.notes)
