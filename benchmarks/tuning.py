@@ -15,7 +15,7 @@ from imbgate.cli import tuning
 
 SETTINGS = [name for name, value in vars(tuning).items() if callable(value) and not name.startswith("tune_")]
 TIMED = ("Predictions, 10,000 rows", "Five methods, 2,000 x 2", "Five methods, 284,807 x 30")
-REPEATS = 11
+REPEATS = 9
 
 
 def without(setting: str, spec: Path) -> list[object]:
