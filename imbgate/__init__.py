@@ -7,16 +7,16 @@ from imbgate.core.version import VERSION
 from imbgate.runner.api import evaluate, run
 
 if TYPE_CHECKING:
-    from imbgate.runner.result import Result
+    from imbgate.runner.result import Result, Results
 
-__all__ = ["InputError", "ModelError", "Result", "evaluate", "run"]
+__all__ = ["InputError", "ModelError", "Result", "Results", "evaluate", "run"]
 __version__ = VERSION
 
 
 def __getattr__(name: str) -> object:
     # Building the result's classes takes longer than all of `imbgate --help`.
-    if name == "Result":
-        from imbgate.runner.result import Result
+    if name in ("Result", "Results"):
+        from imbgate.runner import result
 
-        return Result
+        return getattr(result, name)
     raise AttributeError(f"module 'imbgate' has no attribute {name!r}")

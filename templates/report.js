@@ -4,10 +4,10 @@
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 
 function stepper(controls) {
-  const stage = document.querySelector(".panels");
+  const stage = controls.closest("section").querySelector(".panels");
   const panels = all(stage, ".panel");
   const buttons = all(controls, "[data-step]");
-  const play = controls.querySelector("#play");
+  const play = controls.querySelector(".play");
   const still = matchMedia("(prefers-reduced-motion: reduce)");
   let current = buttons.findIndex((button) => button.getAttribute("aria-pressed") === "true");
   let timer = null;
@@ -51,7 +51,7 @@ function stepper(controls) {
 
 function slider(controls) {
   const section = controls.closest("section");
-  const stops = JSON.parse(document.querySelector("#stops").textContent);
+  const stops = JSON.parse(section.querySelector("script").textContent);
   const input = controls.querySelector("input");
 
   function show() {
@@ -74,5 +74,5 @@ function slider(controls) {
   show();
 }
 
-all(document, "#stepper").forEach(stepper);
-all(document, "#slider").forEach(slider);
+all(document, ".stepper").forEach(stepper);
+all(document, ".slider").forEach(slider);

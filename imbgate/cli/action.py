@@ -17,7 +17,7 @@ from imbgate.cli.tuning import tune_process
 from imbgate.core import console
 from imbgate.github import base_run, comment, workflow
 from imbgate.report import folder, markdown
-from imbgate.runner.base import BaseRun
+from imbgate.runner.base import BaseRun, absence_note
 
 
 def _setting(name: str) -> str:
@@ -50,11 +50,9 @@ def _base(spec: Path, scratch: Path) -> BaseRun:
         return BaseRun(base_run.run(spec, _event(), scratch), is_optional=True)
     except base_run.Absent as error:
         reason, *log = error.args
-    base = BaseRun(why_absent=reason)
-    assert base.absence_note
-    console.say("\n".join([*log, base.absence_note]), err=True)
-    workflow.annotate("warning", base.absence_note)
-    return base
+    console.say("\n".join([*log, absence_note(reason)]), err=True)
+    workflow.annotate("warning", absence_note(reason))
+    return BaseRun(why_absent=reason)
 
 
 def gate() -> None:

@@ -12,13 +12,12 @@ from imbgate.core.errors import InputError, Place, Problem, input_error
 from imbgate.core.table import Table
 from imbgate.core.wording import count, listing, percent, printable, quoted
 from imbgate.dataset.classes import Classes
-from imbgate.dataset.dataset import Dataset
+from imbgate.dataset.dataset import Dataset, dataset_parts
 from imbgate.dataset.features import with_candidate_features, with_usable_features
-from imbgate.dataset.reading import BadCellsError, read_table
+from imbgate.dataset.reading import BadCellsError, Request, read
 from imbgate.dataset.roles import Exclusion, Roles
 from imbgate.dataset.schema import Schema
 from imbgate.spec.load import build
-from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import SpecFile
 
 _FEWEST_POSITIVES = 4
@@ -29,30 +28,35 @@ def spec_for(data: str, label: str | None) -> str:
     reference: str | int = -1
     if label is not None:
         reference = int(label) if re.fullmatch(r"-?[1-9][0-9]{0,8}", label) else label
-    with closing(Dataset(_plan(data, reference))) as dataset:
+    with closing(_open(data, reference)) as dataset:
         label = (
             guesses.likeliest_label(dataset) if label is None else dataset.column(reference, Place("--label"))
         )
         positive = guesses.rare_class(guesses.class_counts(dataset, label))
     # The label helps to find the header and the sheet, so the file is opened again as the spec will open it.
-    with closing(Dataset(_plan(data, label, positive=[positive]))) as dataset:
+    with closing(_open(data, label, positive=[positive])) as dataset:
         return "\n".join(map(printable, _lines(dataset, dataset.column(label, Place("--label")))))
 
 
-def _plan(data: str, label: str | int, **keys: object) -> Plan:
+def _open(data: str, label: str | int, **keys: object) -> Dataset:
     keys |= {"dataset": data, "label": label, "floors": {"recall": 0.5, "f1": 0.3}}
-    return build(keys, SpecFile("imbgate init", Path.cwd(), {}))
+    plan = build(keys, SpecFile("imbgate init", Path.cwd(), {}))
+    return Dataset(plan, dataset_parts(plan))
 
 
 def _read(dataset: Dataset, label: str) -> tuple[Table, Roles, dict[str, Problem]]:
     """The table without the columns that have bad cells, and the problem of each of those."""
     schema = Schema.guess(dataset)
     roles = with_candidate_features(Roles(label), schema, dataset)
+
+    def table_of(roles: Roles) -> Table:
+        return read(dataset, Request.of(roles, schema, dataset.plan, in_memory=True), Engine()).first()
+
     try:
-        return read_table(dataset, roles, schema, Engine()), roles, {}
+        return table_of(roles), roles, {}
     except BadCellsError as error:
         roles = replace(roles, features=[name for name in roles.features if name not in error.by_column])
-        return read_table(dataset, roles, schema, Engine()), roles, error.by_column
+        return table_of(roles), roles, error.by_column
 
 
 def _lines(dataset: Dataset, label: str) -> list[str]:

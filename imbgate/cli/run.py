@@ -38,13 +38,21 @@ def run_gate(spec: Path | None, out: Path, base: BaseRun, mistakes: Sequence[str
 
 
 def _judge_and_report(spec: Path, out: Path, base: BaseRun) -> int:
+    from imbgate.spec.gates import Suite, plans_of
     from imbgate.spec.load import load
 
     plan = load(spec)
+    if isinstance(plan, Suite):
+        refuse_overwrite(spec, out, base.folder, plan.gates)
+        folder.clear(out, plan.gates)
     from imbgate.cli.progress import ProgressLine
     from imbgate.cli.supervisor import start_worker
 
-    models_output = workflow.commands_stopped() if plan.model.runs_users_code else nullcontext()
+    models_output = (
+        workflow.commands_stopped()
+        if any(each.model.runs_users_code for each in plans_of(plan).values())
+        else nullcontext()
+    )
     with models_output, start_worker(partial(tasks.run, plan, base)) as worker, ProgressLine() as progress:
         from imbgate.report import html  # matplotlib loads while the worker reads and fits
 

@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from imbgate.core.progress import Progress
     from imbgate.runner.base import BaseRun
-    from imbgate.runner.result import Result
+    from imbgate.runner.result import Result, Results
+    from imbgate.spec.gates import Suite
     from imbgate.spec.plan import Plan
 
 
-def run(plan: Plan, base: BaseRun, progress: Progress) -> Result:
+def run(plan: Plan | Suite, base: BaseRun, progress: Progress) -> Result | Results:
     from imbgate.runner import pipeline
 
     return pipeline.run(plan, base, progress)
 
 
-def validate(plan: Plan, progress: Progress) -> str:
+def validate(plan: Plan | Suite, progress: Progress) -> str:
     from imbgate.runner import pipeline
 
     progress("reading the data")
-    return f"The spec is valid: {pipeline.validate(plan)}."
+    return f"The spec is valid:{pipeline.validate(plan)}."
 
 
 def init(data: str, label: str | None, progress: Progress) -> str:

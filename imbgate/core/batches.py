@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import mmap
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import chain
+from itertools import chain, starmap
 from operator import add
 from typing import IO, Any, Generic, TypeVar
 
@@ -18,36 +20,45 @@ U = TypeVar("U")
 S = TypeVar("S")
 
 SPOOL_MEMORY = 128 * 2**20
+_ALIGNMENT = 64  # NumPy is slow on arrays that start at odd addresses
 
 
 class Spool:
-    """Batches that can be gone through again: the first in memory, the rest in a temporary file."""
+    """Batches that can be gone through again: the first in memory, the rest in a temporary file.
+
+    The file is mapped, so a pass pays only for the columns that it looks at.
+    """
 
     def __init__(self, batches: Iterable[Any]) -> None:
         self._held: list[Any] = []
-        self._offsets: list[int] = []
-        self._file: IO[bytes] | None = None
-        room = SPOOL_MEMORY
-        for batch in batches:
-            room -= batch.nbytes
-            if room >= 0:
-                self._held.append(batch)
-                continue
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the spool)
-            self._offsets.append(self._file.tell())
-            pickle.dump(batch, self._file, protocol=5)
+        self._spilled: list[tuple[bytes, list[slice]]] = []  # each pickle, and where its arrays are
+        room, file = SPOOL_MEMORY, None
+        with ExitStack() as stack:
+            for batch in batches:
+                room -= batch.nbytes
+                if room >= 0:
+                    self._held.append(batch)
+                    continue
+                file = file or stack.enter_context(tempfile.TemporaryFile())
+                arrays: list[pickle.PickleBuffer] = []
+                pickled = pickle.dumps(batch, protocol=5, buffer_callback=arrays.append)
+                self._spilled.append((pickled, [_append(file, array.raw()) for array in arrays]))
+            if file:
+                file.write(b"\0")  # an empty file cannot be mapped
+                file.flush()
+                self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def __iter__(self) -> Iterator[Any]:
         yield from self._held
-        for offset in self._offsets:
-            assert self._file
-            self._file.seek(offset)
-            yield pickle.load(self._file)
+        for pickled, places in self._spilled:
+            yield pickle.loads(pickled, buffers=[memoryview(self._mapped)[place] for place in places])
+            if hasattr(mmap, "MADV_DONTNEED"):  # or every page that was read would count as our memory
+                self._mapped.madvise(mmap.MADV_DONTNEED)
 
-    def __del__(self) -> None:
-        if self._file:
-            self._file.close()
+
+def _append(file: IO[bytes], content: memoryview) -> slice:
+    start = file.tell() + file.write(bytes(-file.tell() % _ALIGNMENT))
+    return slice(start, start + file.write(content))
 
 
 class Engine:
@@ -91,6 +102,18 @@ class Batches(Generic[T]):
     def map(self, function: Callable[[T], U]) -> Batches[U]:
         steps = self.steps
         return Batches(self.engine, self.shards, lambda shard: map(function, steps(shard)))
+
+    def beside(self, other: Batches[S], function: Callable[[T, S], U]) -> Batches[U]:
+        """Map over two sequences that were made from the same batches."""
+        ours, theirs = self.steps, other.steps
+
+        def steps(pair: Iterable[Any]) -> Iterable[U]:
+            left, right = pair
+            return starmap(function, zip(ours(left), theirs(right), strict=True))
+
+        return Batches(
+            self.engine, [list(pair) for pair in zip(self.shards, other.shards, strict=True)], steps
+        )
 
     def cache(self) -> Batches[T]:
         """Compute the batches once, for several passes."""

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 YES, NO = ("1", "yes", "y", "t"), ("0", "no", "n", "f")  # as `normalise_class` spells them
 
+GATE_NAME = re.compile(r"[A-Za-z0-9_-]{1,60}")  # it is also the name of a folder
+
 # No leading zeros: "010" is a code, and another class than "10".
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?(e[+-]?[0-9]{1,2})?")
 

@@ -14,6 +14,7 @@ import numpy as np
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.batches import Batches
 from imbgate.core.errors import input_error
+from imbgate.core.ids import Ids
 from imbgate.core.names import normalise, tidy
 from imbgate.core.wording import quoted
 
@@ -89,6 +90,13 @@ class Span(NamedTuple):
     bad_cells: dict[str, int]  # for each column with a cell that it cannot hold, the first such row
     locate: Callable[[int], str]  # a row's place, for a message
 
+    def keeping(self, rows: Bools) -> Span:
+        """The others have no label."""
+        kept = np.ones(self.size, dtype=bool) if self.kept is None else self.kept.copy()
+        kept[np.flatnonzero(kept)] = rows
+        size = int(np.count_nonzero(rows))
+        return self._replace(size=size, kept=kept, unlabelled=self.unlabelled + self.size - size)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -97,6 +105,7 @@ class Table:
     columns: dict[str, Column]
     spans: tuple[Span, ...] = ()
     index: Ints | None = None
+    ids: Ids | None = None
 
     def __len__(self) -> int:
         if self.index is not None:
@@ -116,6 +125,11 @@ class Table:
         assert isinstance(column, TextColumn)
         return column
 
+    @property
+    def row_ids(self) -> Ids:
+        assert self.ids
+        return self.ids if self.index is None else self.ids[self.index]
+
     def is_text(self, name: str) -> bool:
         return isinstance(self.columns[name], TextColumn)
 
@@ -123,7 +137,19 @@ class Table:
         return replace(self, index=rows if self.index is None else self.index[rows])
 
     def select(self, names: Iterable[str]) -> Table:
-        return replace(self, columns={name: self.columns[name] for name in names})
+        return replace(self, columns={name: self.columns[name] for name in names}, ids=None)
+
+    def labelled(self, label: str, blanks: frozenset[str]) -> Table:
+        """Without the rows that have no label. The rest still know their places."""
+        kept = ~self.text(label).where(lambda level: level.casefold() in blanks)
+        if kept.all():
+            return self
+        by_span = np.split(kept, np.cumsum([span.size for span in self.spans])[:-1])
+        return Table(
+            {name: column[kept] for name, column in self.columns.items()},
+            tuple(span.keeping(rows) for span, rows in zip(self.spans, by_span, strict=True)),
+            ids=self.ids[kept] if self.ids else None,
+        )
 
     def copy(self) -> Table:
         """These rows alone, holding on to no others."""
@@ -131,7 +157,7 @@ class Table:
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self.columns.values())
+        return sum(column.nbytes for column in self.columns.values()) + (self.ids.nbytes if self.ids else 0)
 
     @cached_property
     def parts(self) -> Ints:
@@ -143,15 +169,14 @@ class Table:
         """Stop at the first bad row, if there is one. `{}` in the cause stands for its cell."""
         if not bad.any():
             return
-        row, column = int(bad.argmax()), self.columns[name]
+        row, column = int(bad.argmax()), self[name]
         cell = column.levels[column.codes[row]] if isinstance(column, TextColumn) else f"{column[row]:.12g}"
         shown = "a blank" if cell in ("", "nan") else quoted(cell)
-        raise input_error(
-            f"{self._locate(row)}, column {quoted(name)}", cause.replace("{}", shown, 1), remedy
-        )
+        raise input_error(f"{self.locate(row)}, column {quoted(name)}", cause.replace("{}", shown, 1), remedy)
 
-    def _locate(self, row: int) -> str:
-        offset = row
+    def locate(self, row: int) -> str:
+        """A row's place, for a message."""
+        offset = row if self.index is None else int(self.index[row])
         for span in self.spans:
             if offset < span.size:
                 if span.kept is not None:
@@ -167,6 +192,7 @@ def concatenate(tables: Iterable[Table]) -> Table:
     texts: dict[str, list[Column]] = {}
     names: list[str] = []
     spans: list[Span] = []
+    ids: list[Ids] = []
     rows = 0
     for table in tables:
         names, end = list(table.columns), rows + len(table)
@@ -182,9 +208,11 @@ def concatenate(tables: Iterable[Table]) -> Table:
                 numbers[name] = grown
             numbers[name][rows:end] = column
         spans += table.spans
+        if table.ids:
+            ids.append(table.ids)
         rows = end
     columns = {name: join(texts[name]) if name in texts else numbers[name][:rows] for name in names}
-    return Table(columns, tuple(spans))
+    return Table(columns, tuple(spans), ids=Ids.joined(ids) if ids else None)
 
 
 def gather_table(batches: Batches[Table]) -> Table:

@@ -60,8 +60,14 @@ def positive_noun(label: str, positive: list[str]) -> str:
     return f"{short(name)} row"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def amount(number: float) -> str:
+    """A count, or a sum of weights or of money."""
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def count(number: float, noun: str, plural: str | None = None) -> str:
+    shown = amount(number)
+    return f"{shown} {noun if shown == '1' else plural or noun + 's'}"
 
 
 def figure(value: float | None, beside: float | None = None) -> str:

@@ -7,13 +7,16 @@ from operator import add
 
 import numpy as np
 
-from imbgate.core.arrays import Floats
+from imbgate.core.arrays import Floats, Ints
 from imbgate.core.batches import Batches
+from imbgate.dataset.amounts import at_prevalence
 from imbgate.dataset.rows import Rows
 from imbgate.dataset.scored import MethodScores
 from imbgate.spec.plan import Plan
 from imbgate.stats.groups import design_effects
-from imbgate.stats.tally import Tally, TallyBuilder
+from imbgate.stats.observations import Observations
+from imbgate.stats.periods import PeriodCurve, period_numbers
+from imbgate.stats.tally import Layout, Tally, TallyBuilder
 
 Divide = Callable[[Rows], list[Rows]]  # into the same number of subsets for every batch
 
@@ -23,29 +26,23 @@ def _undivided(rows: Rows) -> list[Rows]:
 
 
 def tally_rows(scores: MethodScores, plan: Plan, extra_cuts: Floats | None = None) -> Tally:
-    """For values alone: its intervals would take no account of groups."""
-    (tally,) = _tally_subsets(scores, _undivided, plan, extra_cuts)
+    """For values alone: its intervals would take no account of entities."""
+    (tally,) = _tally_subsets(_weighted(scores, plan), _undivided, plan, extra_cuts)
     return tally
 
 
 def tally_for_intervals(
     scores: MethodScores, plan: Plan, divide: Divide = _undivided, extra_cuts: Floats | None = None
 ) -> list[Tally]:
-    """One tally for each subset of the rows, with the effect of their groups on each interval."""
+    """One tally for each subset of the rows, with the effect of their entities on each interval."""
+    scores = _weighted(scores, plan)
     tallies = _tally_subsets(scores, divide, plan, extra_cuts)
-    if plan.split.group is None:
+    if not plan.has_entities:
         return tallies
-    batches = scores.rows.collect(
-        lambda rows: [
-            (subset.positive, subset.scores, subset.flagged, subset.group) for subset in divide(rows)
-        ]
-    )
-    for index, pieces in enumerate(zip(*batches, strict=True)):
-        positive, values, flagged, group = map(np.concatenate, zip(*pieces, strict=True))
-        _, renumbered = np.unique(group, return_inverse=True)  # so that the work follows the subset's size
-        effects = design_effects(plan.metrics, tallies[index], positive, values, flagged, renumbered)
-        tallies[index] = replace(tallies[index], design_effects=effects)
-    return tallies
+    return [
+        replace(tally, design_effects=design_effects(plan.metrics, tally, rows))
+        for tally, rows in zip(tallies, _gathered(scores.rows, divide), strict=True)
+    ]
 
 
 def score_range(rows: Batches[Rows]) -> tuple[float, float]:
@@ -53,24 +50,55 @@ def score_range(rows: Batches[Rows]) -> tuple[float, float]:
     return float(min(low for low, _ in ends)), float(max(high for _, high in ends))
 
 
+def _weighted(scores: MethodScores, plan: Plan) -> MethodScores:
+    return replace(scores, rows=at_prevalence(scores.rows, plan))
+
+
+def _gathered(batches: Batches[Rows], divide: Divide) -> Iterable[Observations]:
+    """Each subset's rows, in memory."""
+    found = batches.collect(lambda rows: [subset.observations for subset in divide(rows)])
+    return map(Observations.joined, zip(*found, strict=True))
+
+
 def _tally_subsets(
     scores: MethodScores, divide: Divide, plan: Plan, extra_cuts: Floats | None
 ) -> list[Tally]:
-    scale = scores.scale
-    if extra_cuts is None:
-        extra_cuts = np.empty(0)
-    found = scores.rows.collect(lambda rows: [subset.scores for subset in divide(rows.positives())])
-    cuts = [np.unique(np.concatenate([*pieces, extra_cuts])) for pieces in zip(*found, strict=True)]
+    positives = list(_gathered(scores.rows.map(Rows.positives), divide))
+    periods = {period: _periods_present(scores.rows, period) for period in plan.periods}
 
-    def count(shard: Iterable[Rows]) -> list[Tally]:
-        builders = [
-            TallyBuilder(None if scale == "decision" else each, scale == "probability", len(cuts))
-            for each in cuts
-        ]
+    def layout_for(positives: Observations) -> Layout:
+        if scores.scale == "decision":
+            return Layout(cuts=None)
+        return Layout(
+            np.union1d(positives.scores, [] if extra_cuts is None else extra_cuts),
+            probabilities=scores.scale == "probability",
+            by_period=tuple(
+                PeriodCurve.empty(period, numbers, positives) for period, numbers in periods.items()
+            ),
+        )
+
+    layouts = list(map(layout_for, positives))
+
+    def count(shard: Iterable[Rows]) -> list[Tally] | None:
+        builders, is_empty = [TallyBuilder(layout, len(layouts)) for layout in layouts], True
         for rows in shard:
+            is_empty = False
             for builder, subset in zip(builders, divide(rows), strict=True):
-                builder.add(subset.positive, subset.scores, subset.flagged)
-        return [builder.total() for builder in builders]
+                builder.add(subset.observations)
+        return None if is_empty else [builder.total() for builder in builders]
 
-    shards = scores.rows.each(count)
-    return [replace(reduce(add, pieces), costs=plan.costs) for pieces in zip(*shards, strict=True)]
+    by_subset = zip(*filter(None, scores.rows.each(count)), strict=True)
+    return [
+        replace(reduce(add, pieces), prices=plan.prices, evidence=_evidence(own))
+        for pieces, own in zip(by_subset, positives, strict=True)
+    ]
+
+
+def _periods_present(batches: Batches[Rows], period: str) -> Ints:
+    present = batches.collect(lambda rows: np.unique(period_numbers(rows.times, period)))
+    return np.unique(np.concatenate(present))
+
+
+def _evidence(positives: Observations) -> int:
+    positives = positives.with_weight()
+    return len(positives.scores if positives.entity is None else np.unique(positives.entity))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from copy import copy
+from pathlib import Path
 from typing import Any
 
 from imbgate.core.errors import Place, input_error
@@ -14,6 +16,7 @@ from imbgate.formats.files import DataFile, find_files
 from imbgate.formats.part import Part
 from imbgate.formats.registry import open_part
 from imbgate.formats.workspace import Workspace
+from imbgate.spec.keys import DatasetSection
 from imbgate.spec.plan import Plan
 
 _SAMPLE_CELLS = 30_000
@@ -24,14 +27,15 @@ class Parts:
 
     def __init__(self, files: list[DataFile], training_parts: int) -> None:
         self.files, self.training_parts = files, training_parts
-        self._workspace = Workspace()
         self._opened: dict[int, Part] = {}
+        self._workspace: Workspace | None = None
 
     def __len__(self) -> int:
         return len(self.files)
 
     def __getitem__(self, number: int) -> Part:
         if number not in self._opened:
+            self._workspace = self._workspace or Workspace()
             self._opened[number] = open_part(self.files[number], self._workspace)
         return self._opened[number]
 
@@ -40,16 +44,15 @@ class Parts:
 
     def close(self) -> None:
         self._opened.clear()
-        self._workspace.close()
+        if self._workspace:
+            self._workspace.close()
 
 
 class Dataset:
     """It holds the files open until `close`."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        training, test = _find_files(plan)
-        self.parts = Parts(training + test, len(training))
+    def __init__(self, plan: Plan, parts: Parts) -> None:
+        self.plan, self.parts = plan, parts
         with ExitStack() as on_error:
             on_error.callback(self.close)
             self.first = self.parts[0]
@@ -66,6 +69,32 @@ class Dataset:
 
     def close(self) -> None:
         self.parts.close()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [file.path for file in self.parts.files]
+
+    @property
+    def options(self) -> DatasetSection:
+        return self.first.file.options
+
+    def serves(self, parts: Parts) -> bool:
+        """Whether opening these parts would give the same table."""
+
+        def identity(of: Parts) -> object:
+            return of.training_parts, [(file.path, file.options) for file in of.files]
+
+        # The label helps to find the header and the sheet.
+        label, ours = parts.files[0].label, self.first.file.label
+        return identity(parts) == identity(self.parts) and (
+            label == ours or bool(self.first.find(str(label)))
+        )
+
+    def for_plan(self, plan: Plan) -> Dataset:
+        """The same open files, for another gate."""
+        other = copy(self)
+        other.plan = plan
+        return other
 
     def column(self, reference: str | int, place: Place) -> str:
         """The column that a spec means by a name or a position."""
@@ -84,7 +113,8 @@ class Dataset:
         if isinstance(reference, int):
             remedy = f"Positions run from 1 to {len(self.names)}, or back from -1."
         elif not did_you_mean(reference, self.names):
-            remedy += " If these are not its columns, set `dataset.header` or `dataset.delimiter`."
+            key = self.first.file.key
+            remedy += f" If these are not its columns, set `{key}.header` or `{key}.delimiter`."
         raise input_error(place, f"{self.first.file.name} has no column {quoted(reference)}", remedy)
 
     def cells_from(self, number: int, starts: Mapping[str, int]) -> dict[str, list[str]]:
@@ -118,8 +148,8 @@ class Dataset:
                 yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def _find_files(plan: Plan) -> tuple[list[DataFile], list[DataFile]]:
-    """Those of `dataset`, and those of `split.test`."""
+def dataset_parts(plan: Plan) -> Parts:
+    """Those of `dataset`, then those of `split.test`."""
     spec = plan.spec
 
     def find(written: str, place: Place) -> list[DataFile]:
@@ -128,10 +158,19 @@ def _find_files(plan: Plan) -> tuple[list[DataFile], list[DataFile]]:
 
     training = find(spec.dataset.path, plan.at("dataset", "path"))
     if plan.split.test_path is None:
-        return training, []
+        return Parts(training, len(training))
     place = plan.at("split", "test")
     test = find(plan.split.test_path, place)
     if shared := {file.path.resolve() for file in training} & {file.path.resolve() for file in test}:
         cause = f"{quoted(min(shared).name)} is both training data and test data"
         raise input_error(place, cause, "Keep the test rows in files that `dataset` does not cover.")
-    return training, test
+    return Parts(training + test, len(training))
+
+
+def score_parts(plan: Plan, id_column: str) -> Parts:
+    """Those of `predictions.file`, where the id helps to find the header."""
+    assert plan.spec.predictions and plan.spec.predictions.file
+    options = plan.spec.predictions.file
+    found = find_files(plan.file.path(options.path), plan.file.folder, plan.at("predictions", "file", "path"))
+    files = [DataFile(path, name, options, id_column, "predictions.file") for path, name in found.items()]
+    return Parts(files, len(files))

@@ -24,14 +24,14 @@ _PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 def with_candidate_features(roles: Roles, schema: Schema, dataset: Dataset) -> Roles:
     """Before the rows are read: those that the spec names, or else every column with no other role."""
-    left_out = {}
+    left_out, reserved = {}, roles.reserved
     for name in dataset.names:
         if name == roles.label or name in roles.features:
             continue
         if name in roles.ignored:
             left_out[name] = Exclusion.IGNORED
-        elif name in roles.for_split:
-            left_out[name] = Exclusion.SPLIT
+        elif name in reserved:
+            left_out[name] = reserved[name]
         elif roles.features_are_named:
             left_out[name] = Exclusion.NOT_LISTED
         elif schema.looks_like_dates(name):

@@ -13,13 +13,14 @@ from arro3.core import Array, DataType, dictionary_dictionary, dictionary_indice
 
 from imbgate.core.arrays import Bools, Floats, Ints
 from imbgate.core.errors import input_error
+from imbgate.core.ids import MAX_ID_BYTES, Ids
 from imbgate.core.names import normalise, tidy
 from imbgate.core.table import Column, Span, Table, TextColumn
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.dataset import Parts
 from imbgate.dataset.kinds import Categorical, Kind, Numeric, Temporal
 from imbgate.formats import dates, sql
-from imbgate.formats.cells import parse_number
+from imbgate.formats.cells import BLANK_LABELS, parse_number
 from imbgate.formats.files import DataFile
 from imbgate.formats.part import Part
 from imbgate.formats.registry import open_part
@@ -41,8 +42,10 @@ class Reader:
 
     parts: Parts
     all_names: frozenset[str]  # the first part's, normalised
-    label: str
-    commonest_label: str  # in the first rows
+    labels: dict[
+        str, str
+    ]  # each with its commonest cell in the first rows. A row needs one, if there are any
+    id: str | None
     kinds: dict[str, Kind]  # of the other columns to read
     blank_labels: frozenset[str]
     blank_numbers: frozenset[str]
@@ -52,17 +55,23 @@ class Reader:
         part = self.parts[number]
         if number < self.parts.training_parts:
             self._refuse_extra_columns(part)
-        label = sql.text_of(part.index_of(self.label))
-        selected = [label, f"{label} <> {sql.literal(self.commonest_label)}", part.repeats_header]
+        selected = [part.repeats_header]
+        for name, commonest in self.labels.items():
+            label = sql.text_of(part.index_of(name))
+            selected += [label, f"{label} <> {sql.literal(commonest)}"]
         selected += [self._sql(part, part.index_of(name), kind) for name, kind in self.kinds.items()]
+        if self.id:
+            selected.append(sql.text_of(part.index_of(self.id)))
         first_row, locate = 0, partial(_locate, part.file)
         for batch in part.select(selected):
-            label_cells, uncommon, headers, *arrays = batch.columns
-            labels = self._labels(label_cells, uncommon, part)
-            kept, unlabelled = self._labelled_rows(labels, headers.to_numpy())
-            columns: dict[str, Column] = {self.label: labels}
+            arrays = iter(batch.columns)
+            is_header = next(arrays).to_numpy()
+            labels = {name: self._labels(name, next(arrays), next(arrays), part) for name in self.labels}
+            kept, unlabelled = self._labelled_rows(list(labels.values()), is_header)
+            columns: dict[str, Column] = dict(labels)
             bad_cells = {}
-            for (name, kind), array in zip(self.kinds.items(), arrays, strict=True):
+            for name, kind in self.kinds.items():
+                array = next(arrays)
                 if isinstance(kind, Categorical):
                     columns[name] = self._text(*_encode(array))
                     continue
@@ -71,10 +80,14 @@ class Reader:
                     bad &= kept
                 if bad.any():
                     bad_cells[name] = first_row + int(bad.argmax())
+            ids = self._ids(next(arrays), part, first_row) if self.id else None
+            size = batch.num_rows
             if kept is not None:
                 columns = {name: column[kept] for name, column in columns.items()}
-            size = len(columns[self.label])
-            yield Table(columns, (Span(number, first_row, size, kept, unlabelled, bad_cells, locate),))
+                ids, size = ids[kept] if ids else None, int(np.count_nonzero(kept))
+            yield Table(
+                columns, (Span(number, first_row, size, kept, unlabelled, bad_cells, locate),), ids=ids
+            )
             first_row += batch.num_rows
 
     def _refuse_extra_columns(self, part: Part) -> None:
@@ -83,27 +96,45 @@ class Reader:
             cause = f"it has {listing(map(quoted, extra))}, which the first file lacks"
             raise input_error(part.file.name, cause, "Give every part the same columns.")
 
-    def _labels(self, cells: Array, uncommon: Array, part: Part) -> TextColumn:
+    def _labels(self, name: str, cells: Array, uncommon: Array, part: Part) -> TextColumn:
         """Most rows are of one class, so only the rest are looked at."""
         other_codes, other_levels = _encode(filter_array(cells, uncommon))
         codes = np.zeros(len(cells), dtype=np.int32)
         codes[uncommon.to_numpy()] = other_codes + 1
-        labels = self._text(codes, [self.commonest_label, *other_levels])
+        labels = self._text(codes, [self.labels[name], *other_levels])
         if len(labels.levels) > MAX_CLASSES:
-            cause = f"the label {quoted(self.label)} has over {MAX_CLASSES:,} different values"
+            cause = f"the label {quoted(name)} has over {MAX_CLASSES:,} different values"
             raise input_error(part.file.name, cause, "Set `label` to a column of classes.")
         return labels
 
-    def _labelled_rows(self, labels: TextColumn, is_header: Bools) -> tuple[Bools | None, int]:
+    def _labelled_rows(self, labels: list[TextColumn], is_header: Bools) -> tuple[Bools | None, int]:
         """The rows to keep, or None for all, and how many have no label."""
 
         def is_blank(label: str) -> bool:
             return label.casefold() in self.blank_labels
 
-        if not is_header.any() and not any(map(is_blank, labels.levels)):
-            return None, 0
-        unlabelled = labels.where(is_blank) & ~is_header
+        may_be_unlabelled = labels and all(any(map(is_blank, label.levels)) for label in labels)
+        if not may_be_unlabelled:
+            return (~is_header if is_header.any() else None), 0
+        unlabelled = np.all([label.where(is_blank) for label in labels], axis=0) & ~is_header
         return ~unlabelled & ~is_header, int(unlabelled.sum())
+
+    def _ids(self, array: Array, part: Part, first_row: int) -> Ids:
+        import nanoarrow
+
+        view = nanoarrow.c_array(array).view()
+        ends = np.asarray(view.buffer(1))[view.offset : view.offset + len(array) + 1]
+        lengths = np.diff(ends)
+        width = int(lengths.max(initial=1))
+        if width > MAX_ID_BYTES:
+            place = f"{part.locate(first_row + int(lengths.argmax()))}, column {quoted(self.id)}"
+            raise input_error(place, f"an id is at most {MAX_ID_BYTES} bytes long", "Check `id`.")
+        padded = np.zeros((len(array), width), dtype=np.uint8)
+        if lengths.any():
+            is_filled = np.tri(width + 1, width, -1, dtype=bool).take(lengths, axis=0)
+            padded[is_filled] = np.frombuffer(view.buffer(2), dtype=np.uint8)[ends[0] : ends[-1]]
+        ids = Ids.of(padded.view(f"S{width}").ravel(), BLANK_LABELS)
+        return ids if self.labels else Ids(ids.hashes)  # only labelled rows are ever listed
 
     def _text(self, codes: Ints, cells: list[str]) -> TextColumn:
         levels = list(map(tidy, cells))

@@ -4,6 +4,8 @@ A pass notes each column's first bad cell. All those columns are then guessed ag
 cells that start there. A column whose guess does not change has a cell that is really at fault.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 from math import isinf
@@ -17,11 +19,12 @@ from imbgate.core.names import normalise, tidy
 from imbgate.core.table import Table, gather_table
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.dataset import Dataset
-from imbgate.dataset.kinds import ColumnProfile, Kind, Temporal
+from imbgate.dataset.kinds import Categorical, ColumnProfile, Kind, Temporal
 from imbgate.dataset.reader import Reader
 from imbgate.dataset.roles import Roles
 from imbgate.dataset.schema import Schema
-from imbgate.formats.cells import blank_labels, parse_number
+from imbgate.formats.cells import BLANK_LABELS, blank_labels, parse_number
+from imbgate.spec.plan import Plan
 
 _MOST_REPORTED = 10
 _SPREAD_ROWS = 2000
@@ -38,35 +41,68 @@ class BadCellsError(InputError):
     by_column: dict[str, Problem]
 
 
-def read_batches(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> Batches[Table]:
-    """The labelled rows, in batches that need not fit in memory together."""
-    return _read(dataset, roles, schema, engine, in_memory=False)
+class Request(NamedTuple):
+    """What to read of a dataset."""
+
+    labels: tuple[str, ...]  # a row is read if it has any of them, or if there are none
+    columns: tuple[str, ...]
+    schema: Schema
+    in_memory: bool  # as one batch; else the batches need not fit in memory together
+    id: str | None = None
+    features_to_fit: tuple[str, ...] = ()
+    blank_labels: frozenset[str] = BLANK_LABELS
+
+    @classmethod
+    def of(cls, roles: Roles, schema: Schema, plan: Plan, in_memory: bool) -> Request:
+        features = tuple(roles.features) if in_memory else ()
+        columns = tuple(name for name in roles.columns if name != roles.label)
+        return cls(
+            (roles.label,), columns, schema, in_memory, roles.id, features, blank_labels(plan.spec.positive)
+        )
+
+    def merged(self, other: Request) -> Request | None:
+        """One request that serves both, unless they would read a column differently."""
+        labels = tuple(dict.fromkeys(self.labels + other.labels))
+        schema = self.schema.with_declarations_of(other.schema)
+        for own in (self, other):
+            for name in own.columns:
+                if own.schema.kind(name) != (Categorical() if name in labels else schema.kind(name)):
+                    return None
+        if self.blank_labels != other.blank_labels or len({self.id, other.id} - {None}) > 1:
+            return None
+        return Request(
+            labels,
+            tuple(name for name in dict.fromkeys(self.columns + other.columns) if name not in labels),
+            schema,
+            self.in_memory or other.in_memory,
+            self.id or other.id,
+            self.features_to_fit + other.features_to_fit,
+            self.blank_labels,
+        )
 
 
-def read_table(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine) -> Table:
-    """The labelled rows, in memory."""
-    return _read(dataset, roles, schema, engine, in_memory=True).first()
-
-
-def _read(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine, in_memory: bool) -> Batches[Table]:
+def read(dataset: Dataset, request: Request, engine: Engine) -> Batches[Table]:
+    schema, in_memory = request.schema, request.in_memory
     refused: dict[str, Problem] = {}
     retried: set[tuple[str, BadCell]] = set()
     while True:
-        kinds = {
-            name: schema.kind(name) for name in roles.columns if name != roles.label and name not in refused
-        }
-        tables = Batches.read(engine, range(len(dataset.parts)), _reader(dataset, roles.label, kinds, schema))
+        kinds = {name: schema.kind(name) for name in request.columns if name not in refused}
+        tables = Batches.read(engine, range(len(dataset.parts)), _reader(dataset, request, kinds))
         tables = Batches.of(gather_table(tables)) if in_memory else tables.cache()
         bad = _first_bad_cells(tables)
         following = _cells_from(dataset, bad)
         wider = schema.widened(following)
         if in_memory:
-            wider = wider.with_numeric(_numbers_read_as_text(tables.first(), roles, schema))
+            wider = wider.with_numeric(_numbers_read_as_text(tables.first(), request.features_to_fit, schema))
         for name, cell in bad.items():
             if wider.kind(name) == kinds[name] or (name, cell) in retried:
                 place = f"{dataset.parts[cell.part].locate(cell.row)}, column {quoted(name)}"
                 cause, remedy = _fault(
-                    tidy(following[name][0]), kinds[name], wider.samples[name].profile, cell
+                    tidy(following[name][0]),
+                    kinds[name],
+                    wider.samples[name].profile,
+                    cell,
+                    dataset.first.file.key,
                 )
                 refused[name] = Problem(place, cause, remedy)
         if all(wider.kind(name) == kind for name, kind in kinds.items() if name not in refused):
@@ -81,17 +117,20 @@ def _read(dataset: Dataset, roles: Roles, schema: Schema, engine: Engine, in_mem
     return tables
 
 
-def _reader(dataset: Dataset, label: str, kinds: dict[str, Kind], schema: Schema) -> Reader:
-    labels = Counter(dataset.first_cells[label])
+def _reader(dataset: Dataset, request: Request, kinds: dict[str, Kind]) -> Reader:
+    def commonest(label: str) -> str:
+        cells = Counter(dataset.first_cells[label])
+        return max(cells, key=cells.__getitem__, default="")
+
     return Reader(
         parts=dataset.parts,
         all_names=frozenset(map(normalise, dataset.first.names)),
-        label=label,
-        commonest_label=max(labels, key=labels.__getitem__, default=""),
+        labels={label: commonest(label) for label in request.labels},
+        id=request.id,
         kinds=kinds,
-        blank_labels=blank_labels(dataset.plan.spec.positive),
-        blank_numbers=schema.blank_numbers,
-        missing=schema.missing,
+        blank_labels=request.blank_labels,
+        blank_numbers=request.schema.blank_numbers,
+        missing=request.schema.missing,
     )
 
 
@@ -112,9 +151,9 @@ def _cells_from(dataset: Dataset, bad: dict[str, BadCell]) -> dict[str, list[str
     return cells
 
 
-def _numbers_read_as_text(table: Table, roles: Roles, schema: Schema) -> Iterator[str]:
+def _numbers_read_as_text(table: Table, features: tuple[str, ...], schema: Schema) -> Iterator[str]:
     """Words in the first rows do not make categories of a feature that goes on to hold numbers."""
-    for name in roles.features:
+    for name in dict.fromkeys(features):
         is_guessed_text = name in table.columns and table.is_text(name) and name not in schema.categorical
         if is_guessed_text and len(table) > len(schema.samples[name].cells):
             spread = table.take(np.linspace(0, len(table) - 1, _SPREAD_ROWS).astype(np.intp))
@@ -123,27 +162,27 @@ def _numbers_read_as_text(table: Table, roles: Roles, schema: Schema) -> Iterato
                 yield name
 
 
-def _fault(text: str, kind: Kind, profile: ColumnProfile, cell: BadCell) -> tuple[str, str]:
+def _fault(text: str, kind: Kind, profile: ColumnProfile, cell: BadCell, key: str) -> tuple[str, str]:
     """Why a cell was refused, and what to do."""
     number, shown = parse_number(text, None), quoted(text)
     if isinstance(kind, Temporal):
         return f"{shown} is not a date that can be read", "Write it as 2024-01-31, or check `dataset.dates`."
     if number is None:
         remedy = (
-            "Fix the cell, list it under `dataset.missing`, "
+            f"Fix the cell, list it under `{key}.missing`, "
             "or list the column under `categorical` or `ignore`."
         )
         if cell.row == 0:
             remedy += " If the row holds units or more names, remove it."
         return f"{shown} is not a number", remedy
     if number.value is not None and isinf(number.value):
-        return f"{shown} is infinite", "Fix the cell, or list it under `dataset.missing`."
+        return f"{shown} is infinite", f"Fix the cell, or list it under `{key}.missing`."
     if number.mark:
-        return f"{shown} does not have the decimal mark of `dataset.decimal`", "Fix the cell, or the key."
+        return f"{shown} does not have the decimal mark of `{key}.decimal`", "Fix the cell, or the key."
     if len(profile.marks) > 1:
         both = listing(map(quoted, profile.marks.values()))
         return f"{shown} is in doubt, as the column has both {both}", "Use one decimal mark throughout."
     return (
         f"{shown} could have a decimal mark or a thousands separator",
-        'Set `dataset.decimal` to "." or ",".',
+        f'Set `{key}.decimal` to "." or ",".',
     )

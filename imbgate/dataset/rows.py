@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.batches import Batches
 from imbgate.core.table import Table, join
-from imbgate.dataset.splits import TRAINING, SplitKeys
+from imbgate.dataset.splits import TRAINING
+from imbgate.stats.observations import Observations
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly over 64 bits
 
@@ -31,8 +32,11 @@ class Rows:
     folds: Ints
     scores: Floats
     flagged: Bools
-    group: Ints | None = None  # numbered over the whole dataset
+    weight: Floats | None = None
+    cost: Floats | None = None  # of a mistake on the row, if a column has it
     time: Floats | None = None
+    entity: Ints | None = None  # numbered over the whole dataset
+    id: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -51,8 +55,28 @@ class Rows:
         return self.start + (np.arange(len(self)) if self.table.index is None else self.table.index)
 
     @property
-    def split_keys(self) -> SplitKeys:
-        return SplitKeys(self.positive, self.group, self.time)
+    def ids(self) -> Hashes:
+        assert self.id is not None
+        return self.id
+
+    @property
+    def times(self) -> Floats:
+        assert self.time is not None
+        return self.time
+
+    @property
+    def observations(self) -> Observations:
+        return Observations(
+            self.positive, self.scores, self.flagged, self.weight, self.cost, self.time, self.entity
+        )
+
+    def own_part_of(self, values: Any) -> Any:
+        """Of an array with a value for each of the dataset's rows."""
+        return (
+            values[self.start : self.start + len(self)]
+            if self.table.index is None
+            else values[self.positions]
+        )
 
     def take(self, rows: Ints) -> Rows:
         return Rows(

@@ -79,7 +79,7 @@ class Schema:
     @classmethod
     def guess(cls, dataset: Dataset) -> Schema:
         """From the first rows alone."""
-        options = dataset.plan.spec.dataset
+        options = dataset.options
         missing = frozenset(map(normalise, options.missing)) | {
             tidy(cell).casefold() for cell in options.missing
         }
@@ -120,6 +120,10 @@ class Schema:
 
     def with_dates(self, name: str, order: str) -> Schema:
         return replace(self, date_orders={**self.date_orders, name: order})
+
+    def with_declarations_of(self, other: Schema) -> Schema:
+        merged = self.with_categorical(other.categorical).with_numeric(other.numeric)
+        return replace(merged, date_orders={**other.date_orders, **self.date_orders})
 
     def widened(self, more_cells: Mapping[str, list[str]]) -> Schema:
         """With these cells added to their columns' samples, so that those are guessed again."""

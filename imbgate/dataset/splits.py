@@ -11,16 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.errors import input_error
+from imbgate.core.ids import mixed
 from imbgate.core.names import normalise
-from imbgate.core.table import Table
-from imbgate.core.wording import count, quoted
+from imbgate.core.table import Table, hashes
+from imbgate.core.wording import count, quoted, short
 from imbgate.dataset.roles import Roles
-from imbgate.spec.plan import Plan, SplitRule
+from imbgate.formats import dates
+from imbgate.spec.plan import Plan, SplitRule, is_plain_number
 
 # A row's fold says when it is judged. Without `split.folds`, all the test rows are in the first.
-TRAINING, FIRST_FOLD = -1, 0
+IN_GAP, TRAINING, FIRST_FOLD = -2, -1, 0
 
 
 class Fold(NamedTuple):
@@ -35,41 +37,54 @@ class SplitKeys:
     positive: Bools
     group: Ints | None = None
     time: Floats | None = None
+    # With `id`, each row's hash, or its group's. It stands in for the row's place in a random order.
+    lots: Hashes | None = None
 
     @classmethod
     def of(cls, table: Table, positive: Bools, roles: Roles) -> SplitKeys:
-        group = time = None
-        if roles.group:
-            groups = table.text(roles.group)
-            table.refuse(
-                groups.where(lambda level: not level), roles.group, "this row has no group", "Fill it in."
-            )
-            group = groups.normalised().codes
-        if roles.time:
-            time = table.numbers(roles.time)
-            table.refuse(np.isnan(time), roles.time, "this row has no time", "Fill it in, or remove the row.")
-        return cls(positive, group, time)
+        group, lots = None, table.row_ids.hashes if roles.id else None
+        if roles.split_group:
+            group = entity_numbers(table, roles.split_group, "group")
+            lots = hashes(table[roles.split_group]) if roles.id else None
+        return cls(positive, group, table.numbers(roles.split_time) if roles.split_time else None, lots)
+
+    def take(self, rows: Ints) -> SplitKeys:
+        optional = (None if array is None else array[rows] for array in (self.group, self.time, self.lots))
+        return SplitKeys(self.positive[rows], *optional)  # type: ignore[arg-type]
 
     def quantiles(self, seed: int) -> Floats:
         if self.time is not None:
             _, moment, sizes = np.unique(self.time, return_inverse=True, return_counts=True)
             return _midpoints(sizes)[moment]
-        rng = np.random.default_rng(seed)
         if self.group is None:
-            return _stratified(self.positive, np.ones(len(self.positive)), rng)
+            return _stratified(self.positive, np.ones(len(self.positive)), self.lots, seed)
         # Groups with positive rows are spread by those rows, and the others by their size.
-        positives, sizes = np.bincount(self.group, self.positive), np.bincount(self.group)
-        return _stratified(positives > 0, np.where(positives > 0, positives, sizes), rng)[self.group]
+        positives, sizes, lots = np.bincount(self.group, self.positive), np.bincount(self.group), None
+        if self.lots is not None:
+            lots = np.zeros(len(sizes), dtype=np.uint64)
+            lots[self.group] = self.lots
+        return _stratified(positives > 0, np.where(positives > 0, positives, sizes), lots, seed)[self.group]
+
+
+def entity_numbers(table: Table, column: str, noun: str) -> Ints:
+    """Spellings of one value get one number."""
+    values = table.text(column)
+    table.refuse(values.where(lambda level: not level), column, f"this row has no {noun}", "Fill it in.")
+    return values.normalised().codes
 
 
 def _midpoints(sizes: Floats | Ints) -> Floats:
     return np.asarray((np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1))
 
 
-def _stratified(stratum: Bools, sizes: Floats, rng: np.random.Generator) -> Floats:
-    quantiles = np.empty(len(stratum))
-    for members in (stratum, ~stratum):
-        order = rng.permutation(np.flatnonzero(members))
+def _stratified(stratum: Bools, sizes: Floats, lots: Hashes | None, seed: int) -> Floats:
+    quantiles, rng = np.empty(len(stratum)), np.random.default_rng(seed)
+    for is_member in (stratum, ~stratum):
+        members = np.flatnonzero(is_member)
+        if lots is None:
+            order = rng.permutation(members)
+        else:
+            order = members[np.argsort(mixed(lots[members] ^ np.uint64(seed)))]
         quantiles[order] = _midpoints(sizes[order])
     return quantiles
 
@@ -87,22 +102,47 @@ def given_folds(table: Table, split: SplitRule, roles: Roles, training_parts: in
     return _test_or_training(sides.where(lambda side: normalise(side) == "test"))
 
 
-def assign_folds(table: Table, keys: SplitKeys, plan: Plan, roles: Roles, training_parts: int) -> Ints:
-    """For each row of the whole dataset, the fold in which it is judged, or TRAINING."""
+def assign_folds(
+    table: Table, keys: SplitKeys, plan: Plan, roles: Roles, training_parts: int, start: float | None
+) -> Ints:
+    """For each row of the whole dataset, the fold in which it is judged, or TRAINING, or IN_GAP."""
     split = plan.split
     if split.kind == "folds":
         return (keys.quantiles(plan.spec.seed) * split.folds).astype(np.int8)
     if split.is_given:
         folds = given_folds(table, split, roles, training_parts)
+    elif start is not None and keys.time is not None:
+        folds = _test_or_training(keys.time >= start)
     else:
         folds = _test_or_training(keys.quantiles(plan.spec.seed) > 1 - split.test_size)
+    if split.parsed_gap and keys.time is not None:
+        if start is None:
+            start = keys.time[folds != TRAINING].min(initial=np.inf)
+        folds[(folds == TRAINING) & (keys.time >= start - split.parsed_gap.length)] = IN_GAP
     if keys.group is not None:
-        training = np.bincount(keys.group, folds == TRAINING)
-        if shared := int(np.count_nonzero((training > 0) & (training < np.bincount(keys.group)))):
-            cause = f"{count(shared, 'group')} of {quoted(roles.group)} would be on both sides of the split"
+        training, judged = (np.bincount(keys.group, folds == side) > 0 for side in (TRAINING, FIRST_FOLD))
+        if shared := int(np.count_nonzero(training & judged)):
+            cause = (
+                f"{count(shared, 'group')} of {quoted(roles.split_group)} would be on both sides of the split"
+            )
             remedy = "Keep each group on one side, or split by `group` alone."
             raise input_error(plan.at("split", "group"), cause, remedy)
     return folds
+
+
+def start_of(plan: Plan, is_dates: bool) -> float | None:
+    """`split.from`, as the time column holds its values."""
+    written, order = plan.split.start, plan.spec.dataset.dates
+    if written is None:
+        return None
+    if is_plain_number(written) and not is_dates:
+        return float(written)
+    orders = [order] if order else dates.possible_orders([written])
+    start = dates.seconds(written, orders[0])
+    if start is None or len(orders) > 1:
+        fault = "is not a date" if start is None else "can be read in more than one order"
+        raise input_error(plan.at("split", "from"), f"{quoted(written)} {fault}", "Write it as 2026-09-16.")
+    return start
 
 
 def _test_or_training(is_test: Bools) -> Ints:
@@ -154,7 +194,7 @@ class FoldSizes:
         judged = self.judged[fold]
         return ClassSizes(self.total.positives - judged.positives, self.total.negatives - judged.negatives)
 
-    def refuse_unworkable(self, plan: Plan) -> None:
+    def refuse_unworkable(self, plan: Plan, by_weight: bool = False) -> None:
         """Each side needs both classes: the training side only if something is fitted or tuned on it."""
         for fold, judged in enumerate(self.judged):
             training = self.training(fold)
@@ -162,11 +202,14 @@ class FoldSizes:
                 continue
             side = f"fold {fold + 1}" if plan.split.kind == "folds" else "the test rows"
             cause = f"the split cannot work: {judged} are in {side}, and {training} are left to train on"
+            if by_weight:
+                cause = f"with a weight above 0, {judged} are in {side}, and {training} are left to train on"
+                raise input_error(plan.at("weight"), cause, "A gate needs both classes. Check the weights.")
             remedy = "Add rows of the missing class, or change `split` so that both sides get some."
             raise input_error(plan.at("split"), cause, remedy)
 
 
-def tuning_folds(keys: SplitKeys, seed: int) -> list[Fold]:
+def tuning_folds(keys: SplitKeys, seed: int, gap: float = 0) -> list[Fold]:
     """Folds of the training rows, under the same rule as the split itself."""
     number = _number_of_tuning_folds(int(np.count_nonzero(keys.positive)))
     if keys.time is None:
@@ -175,7 +218,8 @@ def tuning_folds(keys: SplitKeys, seed: int) -> list[Fold]:
     else:
         # Each fold is fitted on all that came before it, so the earliest block is never held out.
         block = (keys.quantiles(seed) * (number + 1)).astype(np.int8)
-        masks = [(block < held, block == held) for held in range(1, number + 1)]
+        blocks = [block == held for held in range(1, number + 1)]
+        masks = [(keys.time < keys.time[held].min(initial=np.inf) - gap, held) for held in blocks]
     folds = [Fold(np.flatnonzero(fit_on), np.flatnonzero(held_out)) for fit_on, held_out in masks]
     return [fold for fold in folds if len(fold.held_out) and has_both_classes(keys.positive[fold.fit_on])]
 
@@ -194,12 +238,14 @@ def has_both_classes(positive: Bools) -> bool:
 def describe(split: SplitRule, roles: Roles) -> str:
     """The judged rows, in words. `--base` compares these words, so they must not change."""
     share = f"{split.test_size * 100:.6g}%"
+    latest = f"the latest {share}" if split.start is None else f"the rows from {short(split.start)} on"
+    gap = f", after a gap of {split.gap}" if split.gap else ""
     rows = {
         "none": "every row",
         "random": f"a stratified {share}",
-        "time": f"the latest {share} by {quoted(roles.time)}",
+        "time": f"{latest} by {quoted(roles.split_time)}{gap}",
         "column": f"the rows that {quoted(roles.split_column)} marks as test",
         "file": "a separate test file",
         "folds": f"every row, in {split.folds} folds",
     }[split.kind]
-    return f"{rows}, keeping each {quoted(roles.group)} on one side" if roles.group else rows
+    return f"{rows}, keeping each {quoted(roles.split_group)} on one side" if roles.split_group else rows

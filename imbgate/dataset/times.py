@@ -9,16 +9,16 @@ from imbgate.dataset.schema import Schema
 from imbgate.formats import dates
 
 
-def with_times(schema: Schema, name: str, dataset: Dataset) -> Schema:
-    """Numbers stay as they are, and dates become seconds."""
+def with_times(schema: Schema, name: str, dataset: Dataset, needs_dates: bool = False) -> Schema:
+    """Numbers stay as they are, and dates become seconds. 20240131 is a number unless dates are needed."""
     sample, place = schema.samples[name], f"{dataset.first.file.name}, column {quoted(name)}"
     cells = sample.filled
     if cells and all(map(dates.YEARLESS.fullmatch, cells)):
         cause = f"times such as {quoted(cells[0])} look like days without a year"
         raise input_error(place, cause, "Write them as 2024-01-31.")
     # 31012024 and 01.2024 are numbers too, but not ones that sort by time.
-    unsorted = all(map(dates.is_date, cells)) and not all(map(dates.SORTED_DIGITS.fullmatch, cells))
-    if not sample.profile.is_dates and not unsorted:
+    serves_as_number = not needs_dates and all(map(dates.SORTED_DIGITS.fullmatch, cells))
+    if not sample.profile.is_dates and (serves_as_number or not all(map(dates.is_date, cells))):
         return schema.with_numeric([name])
 
     if order := dataset.plan.spec.dataset.dates:

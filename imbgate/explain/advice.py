@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from imbgate.core.wording import count, figure, limit_figure
+from imbgate.core.wording import figure, limit_figure, listing
 from imbgate.dataset.counting import score_range, tally_rows
 from imbgate.dataset.scored import ScoredData
 from imbgate.gate.judge import Verdict
@@ -16,6 +16,7 @@ from imbgate.result.record import Advice, Check
 from imbgate.spec.plan import Plan
 from imbgate.stats.metric_types import TOLERANCE, BrierScore, CountMetric, Metric
 from imbgate.stats.metrics import COUNT_METRICS
+from imbgate.stats.point_metric import PointMetric
 from imbgate.stats.tally import Tally
 from imbgate.stats.thresholds import best_for_goal
 
@@ -51,7 +52,7 @@ class _Adviser:
     judged: Measurement
 
     def too_few_positives(self, opening: str = "") -> Advice:
-        positives, split = count(self.judged.confusion.positives, self.judged.noun), self.plan.split
+        positives, split = self.judged.evidence, self.plan.split
         message = f"{opening}With {positives} judged, there are too few to tell."
         if not self.scored.model.fitted_here or split.kind != "random":
             return Advice("too_few_positives", f"{message} Judge more rows.")
@@ -86,6 +87,10 @@ class _Adviser:
                 "improve_model", "A Brier score needs probabilities. Give those, or remove its ceiling."
             )
 
+        point = self.plan.threshold.point
+        if point and not self._missed_at_every_threshold(judged):
+            return self._at_operating_point(point, failed)
+
         training = self._on_training_rows(gated)
         if training and self._passes(training):
             opening = "On the training rows the model meets the limits. "
@@ -112,6 +117,18 @@ class _Adviser:
             )
         message = f"No threshold meets the limits on the {rows}, so the model or its features must improve."
         return Advice("improve_model", f"{message} {self._best_reachable(tally)}")
+
+    def _at_operating_point(self, point: PointMetric, failed: list[Check]) -> Advice:
+        """The floors are met, and no threshold was asked for."""
+        recall = figure(self.judged.estimates["recall"].value)
+        message = (
+            f"The floors are met, but {listing(check.id for check in failed)} goes "
+            "by the rows that are flagged at "
+            f"{point.name}, where recall is {recall}. To judge the model as it ships, give its `threshold`."
+        )
+        if any(check.kind == "baseline" for check in failed):
+            message += " If so few alerts are all that can be reviewed, lower `gate.baseline_margin`."
+        return Advice("operating_point", message)
 
     def _on_training_rows(self, method: str) -> Tally | None:
         scores = self.scored.training_scores(method)
@@ -196,7 +213,7 @@ class _Adviser:
         return self.plan.spec.gate.model_dump(exclude_unset=True) | {"method": method}
 
     def _lines(self, **keys: Any) -> str:
-        lines = []
+        lines = [f"# under the gate {self.plan.file.gate}:"] if self.plan.file.gate else []
         for key, value in keys.items():
             if self.plan.spec.has(key):
                 lines.append(f"# in place of the old {key}:")

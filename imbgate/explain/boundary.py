@@ -55,6 +55,8 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
     data, predict = scored.data, scored.predict
     if predict is None or plan.spec.plot == []:
         return None
+    if plan.threshold.point and plan.threshold.point.condition.period:  # each period has a line of its own
+        return None
     features, judged = data.roles.features, data.fold_sizes.judged[FIRST_FOLD]
     first_fold = scored.methods[plan.gated].rows.map(lambda rows: rows.where(rows.folds == FIRST_FOLD))
     sample = subsample(

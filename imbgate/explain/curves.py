@@ -23,7 +23,7 @@ def curves_of(tally: Tally) -> Curves:
     return Curves(
         roc=_thinned(Line(np.r_[0, rates, 1], np.r_[0, recalls, 1])),
         precision_recall=_thinned(Line(recalls, np.repeat(curve.precision[cuts], 2))),
-        reliability=_reliability(tally.calibration) if tally.calibration else None,
+        reliability=_reliability(tally.calibration, curve.units[0]) if tally.calibration else None,
     )
 
 
@@ -41,13 +41,16 @@ def _thinned(line: Line) -> Line:
     return Line(line.x[kept], line.y[kept])
 
 
-def _reliability(calibration: Calibration) -> Line:
-    """Mean score against the share that is positive. Bins are joined until each has enough to show."""
+def _reliability(calibration: Calibration, unit: float) -> Line:
+    """Mean score against the share that is positive. Bins are joined until each has enough to show.
+
+    `unit` is what a positive row typically weighs.
+    """
     joined, waiting = [], np.zeros(3)
     for counted in np.column_stack([calibration.expected, calibration.positives, calibration.rows]):
         waiting = waiting + counted
         expected, positives, rows = waiting
-        if max(expected, positives) >= 5 and rows >= 10:
+        if max(expected, positives) >= 5 * unit and rows >= 10 * unit:
             joined.append(waiting)
             waiting = np.zeros(3)
     if joined:

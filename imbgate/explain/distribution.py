@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imbgate.core.arrays import Floats, Ints
+from imbgate.core.arrays import Floats
 from imbgate.dataset.counting import score_range
 from imbgate.dataset.rows import Rows, gather
 from imbgate.dataset.scored import MethodScores
 from imbgate.result.plot_data import Distribution, SliderStop
-from imbgate.result.record import Confusion
 from imbgate.spec.plan import Plan
+from imbgate.stats.counts import Counts
 from imbgate.stats.metric_types import CountMetric
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.tally import Tally
@@ -108,28 +108,24 @@ def distribution_of(
     curve, metrics = tally.curve, _slider_metrics(plan)
     assert curve
 
-    def stop(threshold: float | None, outcomes: Floats) -> SliderStop:
-        counts = tally.with_costs(outcomes)
+    def stop(threshold: float | None, counts: Counts) -> SliderStop:
         values = {name: float(metric.of(counts)) for name, metric in metrics.items()}
         return SliderStop(
             threshold,
             position=None if threshold is None else float(axis.position(np.array(threshold)).clip(0, 1)),
-            confusion=Confusion(*map(int, outcomes)),
+            confusion=counts.confusion,
             metrics={name: None if np.isnan(value) else value for name, value in values.items()},
             meets_limits=bool(plan.goal.is_met(counts)),
         )
 
     counts, at = tally.counts_at_cuts(), np.searchsorted(curve.cuts, axis.stops)
-    by_stop = np.column_stack([counts.tp[at], counts.fp[at], counts.fn[at], counts.tn[at]])
-    stops = [
-        stop(float(threshold), outcomes) for threshold, outcomes in zip(axis.stops, by_stop, strict=True)
-    ]
+    stops = [stop(float(threshold), counts.at(cut)) for threshold, cut in zip(axis.stops, at, strict=True)]
     if len(set(thresholds)) == 1 and thresholds[0] is not None:
         gated = int(np.searchsorted(axis.stops, thresholds[0]))
     else:
         # No one threshold gives the judged counts, so they get a stop of their own.
         gated = int((counts.flagged[at] > tally.counts.flagged).sum())
-        stops.insert(gated, stop(None, tally.outcomes.astype(np.float64)))
+        stops.insert(gated, stop(None, tally.counts))
 
     edges, (positives, negatives) = np.searchsorted(curve.cuts, axis.edges), curve.totals
     return Distribution(
@@ -146,9 +142,10 @@ def distribution_of(
 def _slider_metrics(plan: Plan) -> dict[str, CountMetric]:
     metrics = [COUNT_METRICS[name] for name in _SLIDER_METRICS]
     metrics += [metric for _, metric in plan.goal.count_limits]
-    metrics += [metric for metric in plan.metrics if metric.in_money and isinstance(metric, CountMetric)]
+    metrics += [metric for metric in plan.metrics if metric.needs_costs and isinstance(metric, CountMetric)]
     return {metric.name: metric for metric in metrics}
 
 
-def _in_bins(total: int, above_each_edge: Floats) -> Ints:
-    return -np.diff(above_each_edge, prepend=total, append=0).astype(np.int64)
+def _in_bins(total: float, above_each_edge: Floats) -> Floats:
+    amounts = -np.diff(above_each_edge, prepend=total, append=0)
+    return np.where(amounts > 1e-12 * total, amounts, 0)  # an empty bin of summed weights is only near 0

@@ -10,6 +10,7 @@ from imbgate.dataset.scored import ScoredData
 from imbgate.explain.boundary import boundary_of
 from imbgate.explain.curves import curves_of
 from imbgate.explain.distribution import ScoreAxis, distribution_of
+from imbgate.explain.timeline import timeline_of
 from imbgate.gate.judge import Verdict
 from imbgate.result.plot_data import Boundary, PlotData
 from imbgate.spec.plan import Plan
@@ -51,4 +52,5 @@ class Plots:
                 for method, axis in self.axes.items()
             },
             boundary=self.boundary,
+            timeline=timeline_of(scored, plan),
         )

@@ -5,7 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
+from imbgate.core.arrays import Floats
 from imbgate.core.names import normalise, tidy
+from imbgate.core.table import TextColumn
 
 BLANK_LABELS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
 BLANK_NUMBERS = BLANK_LABELS | {"none"}  # as a label, "None" is a class
@@ -66,6 +70,12 @@ def _plain_number(cell: str, decimal: str | None) -> Number:
     if decimal is None:
         return Number(None, None, plain=False)
     return Number(float(cell.replace(mark, "")), None, plain=False)  # the mark separates thousands
+
+
+def as_numbers(text: TextColumn) -> Floats:
+    """Numbers that are held as text. Any other cell is a blank."""
+    numbers = [parse_number(level, ".") for level in text.levels]
+    return np.array([number.value if number else np.nan for number in numbers]).take(text.codes)
 
 
 def is_blank(cell: str) -> bool:

@@ -120,7 +120,7 @@ class Content:
 
     def not_text(self) -> InputError:
         cause = f"this is not {self.file.options.encoding or 'UTF-8, UTF-16 or Windows-1252'} text"
-        remedy = "Set `dataset.encoding`, or export it as CSV, Parquet or a workbook."
+        remedy = f"Set `{self.file.key}.encoding`, or export it as CSV, Parquet or a workbook."
         return input_error(self.file.name, cause, remedy)
 
 

@@ -22,6 +22,7 @@ class DataFile(NamedTuple):
     name: str  # for messages
     options: DatasetSection
     label: str | int  # helps to find the header and the sheet
+    key: str = "dataset"  # where the spec has the options, for messages
 
 
 def find_files(path: Path, folder: Path, place: Place) -> dict[Path, str]:
@@ -30,7 +31,10 @@ def find_files(path: Path, folder: Path, place: Place) -> dict[Path, str]:
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         return {path: path.name}
     if os.path.isdir(path):  # noqa: PTH112
-        root, found = path, [file for file in path.rglob("*") if _is_part(file.relative_to(path))]
+        root, found = (
+            path,
+            [file for file in path.rglob("*") if _is_part(file.relative_to(path)) and not _is_output(file)],
+        )
     else:
         root = folder
         found = [folder / name for name in glob.glob(written, root_dir=folder, recursive=True)]  # noqa: PTH207
@@ -60,6 +64,11 @@ def _is_part(file: Path) -> bool:
         and file.stem.lower() not in ("readme", "license")
         and file.name != "results.json"
     )
+
+
+def _is_output(file: Path) -> bool:
+    """A run's output folder may lie inside the dataset's."""
+    return file.name in ("errors.csv", "ids.npz") and file.with_name("ids.npz").exists()
 
 
 def _natural_order(file: Path) -> list[str]:

@@ -94,7 +94,10 @@ class Grid(Part):
                 yield Line(number, cells + [""] * (width - len(cells)))
             else:
                 cause = f"this row has {count(len(cells), 'cell')}, but the table has {width:,}"
-                remedy = "Fix the row, or set `dataset.delimiter` or `dataset.header` if they were misjudged."
+                remedy = (
+                    f"Fix the row, or set `{self.file.key}.delimiter` or "
+                    f"`{self.file.key}.header` if they were misjudged."
+                )
                 raise input_error(f"{self.file.name}, line {number}", cause, remedy)
 
     def _rewrite(self) -> str:

@@ -52,7 +52,7 @@ def find_layout(file: DataFile, head: list[Line]) -> Layout:
         lines = [head[index].number for index in used]
         if setting not in lines:
             cause = f"line {setting} is empty, or not among the first {HEAD_ROWS}"
-            raise input_error(file.name, cause, "Correct `dataset.header`.")
+            raise input_error(file.name, cause, f"Correct `{file.key}.header`.")
         top, is_header = lines.index(setting), True
 
     notes = []
@@ -88,7 +88,7 @@ def _refuse_unless_row_names(file: DataFile, rows: list[list[str]], line: int) -
     if len(set(first)) < 0.9 * len(first) or has_measurements:
         cause = f"the header has {len(rows[0]) - 1} names, but the rows have {len(rows[0])} cells"
         raise input_error(
-            f"{file.name}, line {line}", cause, "Add the missing name, or set `dataset.delimiter`."
+            f"{file.name}, line {line}", cause, f"Add the missing name, or set `{file.key}.delimiter`."
         )
 
 

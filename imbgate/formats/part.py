@@ -122,5 +122,5 @@ def _refuse_repeated_name(file: DataFile, names: list[str]) -> None:
         if times > 1:
             first, second, *_ = (index + 1 for index, other in enumerate(names) if other == name)
             cause = f"columns {first} and {second} are both named {quoted(name)}"
-            remedy = "Rename one. If that line is not the header, set `dataset.header`."
+            remedy = f"Rename one. If that line is not the header, set `{file.key}.header`."
             raise input_error(file.name, cause, remedy)

@@ -90,7 +90,7 @@ def _sheet(file: DataFile, workbook: CalamineWorkbook) -> CalamineSheet:
         tables = [sheet for sheet in tables if _has_label(file, sheet)] or tables
     if len(tables) != 1:
         cause = f"the sheets {listing(quoted(sheet.name) for sheet in tables)} could each be the table"
-        raise input_error(file.name, cause, "Name one in `dataset.sheet`.")
+        raise input_error(file.name, cause, f"Name one in `{file.key}.sheet`.")
     return tables[0]
 
 

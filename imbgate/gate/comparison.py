@@ -1,27 +1,22 @@
 """The comparison with a base run."""
 
-import base64
 from dataclasses import astuple
-from hashlib import sha256
+from math import isnan, nan
 
 import numpy as np
 
-from imbgate.core.arrays import Bools, Hashes
 from imbgate.core.errors import input_error
 from imbgate.core.names import normalise, normalise_class
-from imbgate.core.table import hashes
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.labelled import LabelledData
-from imbgate.dataset.rows import Rows, gather
-from imbgate.dataset.scored import MethodScores
 from imbgate.gate.measurement import Measurement
+from imbgate.gate.pairing import Pairing
 from imbgate.gate.settings import weakened
-from imbgate.result.record import Change, Comparison, Paired, Record, Setting, Trace
+from imbgate.result.record import Change, Comparison, Paired, Record, Setting
 from imbgate.result.stored import BASE_REMEDY
+from imbgate.stats.counts import Counts
 from imbgate.stats.intervals import paired_change
 from imbgate.stats.metric_types import CountMetric, Metric
-
-_TRACED_COLUMNS = 8
 
 
 def has_same_target(base: Record, data: LabelledData) -> bool:
@@ -38,66 +33,63 @@ def require_same_target(base: Record, data: LabelledData) -> None:
         raise input_error("--base", f"the base run is about {then}, and this one about {now}", BASE_REMEDY)
 
 
-def compare(base: Record, measured: Measurement, trace: Trace, settings: dict[str, Setting]) -> Comparison:
+def compare(
+    base: Record, measured: Measurement, pairing: Pairing | None, settings: dict[str, Setting]
+) -> Comparison:
     changes = {}
     for metric in measured.plan.metrics:
         before, after = _value_before(metric, base, measured), measured.estimates[metric.name].value
         changes[metric.name] = Change(
             before, after, None if before is None or after is None else after - before
         )
-    paired = None
-    if base.trace and _same_rows(base.trace, trace):
-        was_caught, is_caught = _caught(base.trace, base.test.positives), _caught(trace, base.test.positives)
-        newly_missed, newly_caught = (
-            int((was_caught & ~is_caught).sum()),
-            int((is_caught & ~was_caught).sum()),
-        )
-        design_effect = measured.tally.design_effects.get("recall", 1)
-        paired = Paired(
-            newly_missed,
-            newly_caught,
-            paired_change(newly_caught, newly_missed, len(is_caught), design_effect),
-        )
-    return Comparison(base.gated, changes, paired is not None, paired, weakened(base.settings, settings))
-
-
-def _value_before(metric: Metric, base: Record, measured: Measurement) -> float | None:
-    if metric.in_money and isinstance(metric, CountMetric):  # at today's prices, whatever they were then
-        return float(metric.of(measured.tally.with_costs(astuple(base.gated_method.confusion))))
-    estimate = base.gated_method.metrics.get(metric.name)
-    return estimate.value if estimate else None
-
-
-def trace_of(scores: MethodScores, features: list[str]) -> Trace:
-    """Stored runs hold these digests, so the way that they are made must not change."""
-    positives, positions = gather(scores.rows.map(Rows.positives))
-    names = sorted(features, key=normalise)[:_TRACED_COLUMNS]
-
-    def sums(rows: Rows) -> Hashes:
-        """The number of rows, then a sum for each column. They wrap around, and so add across batches."""
-        totals = [np.uint64(len(rows))]
-        if names:
-            odd_weights = rows.positions.astype(np.uint64) * np.uint64(2) + np.uint64(1)
-            totals += [(hashes(rows.table[name]) * odd_weights).sum() for name in names]
-        return np.array(totals, dtype=np.uint64)
-
-    rows, *totals = scores.rows.total(sums).tolist()
-    return Trace(
-        rows=sha256(str(rows).encode() + positions.astype("<i8").tobytes()).hexdigest()[:32],
-        columns={
-            normalise(name): sha256(str(total).encode()).hexdigest()[:16]
-            for name, total in zip(names, totals, strict=True)
-        },
-        caught=base64.b64encode(np.packbits(positives.flagged).tobytes()).decode(),
+    return Comparison(
+        base.gated,
+        changes,
+        same_rows=pairing is not None and pairing.same_rows,
+        paired=_paired(pairing, measured) if pairing else None,
+        weakened=weakened(base.settings, settings),
+        by_id=measured.plan.spec.id is not None
+        and base.trace is not None
+        and base.trace.positive_ids is not None,
+        positives_added=pairing.added if pairing else None,
+        positives_removed=pairing.removed if pairing else None,
     )
 
 
-def _caught(trace: Trace, positives: int) -> Bools:
-    packed = np.frombuffer(base64.b64decode(trace.caught), dtype=np.uint8)
-    return np.unpackbits(packed, count=positives).astype(bool)
+def _paired(pairing: Pairing, measured: Measurement) -> Paired | None:
+    rows = pairing.rows
+    weights = np.ones(len(rows)) if rows.weight is None else rows.weight
+    if not weights.any():
+        return None
+    missed, caught = pairing.was_caught & ~rows.flagged, rows.flagged & ~pairing.was_caught
+    in_rows = weights * weights.sum() / (weights**2).sum()  # which add up to Kish's effective number
+    design_effect = measured.tally.design_effects.get("recall", 1)
+    change = paired_change(
+        in_rows[caught].sum().item(), in_rows[missed].sum().item(), in_rows.sum().item(), design_effect
+    )
+    return Paired(int(missed.sum()), int(caught.sum()), change)
 
 
-def _same_rows(then: Trace, now: Trace) -> bool:
-    """The same labels in the same places. A pull request may rework some features, but not most."""
-    alike = [now.columns[name] == digest for name, digest in then.columns.items() if name in now.columns]
-    return then.rows == now.rows and 2 * sum(alike) >= len(alike)
+def _value_before(metric: Metric, base: Record, measured: Measurement) -> float | None:
+    costs = measured.plan.spec.costs
+    if not metric.needs_costs or costs is None:
+        estimate = base.gated_method.metrics.get(metric.name)
+        return estimate.value if estimate else None
+
+    def at_todays_price(key: str, outcome: str) -> float:
+        """NaN for a column that the base run did not add up."""
+        price, then = getattr(costs, key), base.gated_method
+        if not isinstance(price, str):
+            return float(price * getattr(then.in_the_world, outcome))
+        is_same_column = normalise(str(base.settings.get(f"costs.{key}"))) == normalise(price)
+        return float(getattr(then.costs, outcome)) if then.costs and is_same_column else nan
+
+    assert isinstance(metric, CountMetric)
+    money = Counts(
+        at_todays_price("miss", "tp"),
+        at_todays_price("false_alarm", "fp"),
+        at_todays_price("miss", "fn"),
+        at_todays_price("false_alarm", "tn"),
+    )
+    value = float(metric.of(Counts(*astuple(base.gated_method.in_the_world))._replace(money=money)))
+    return None if isnan(value) else value

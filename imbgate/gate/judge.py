@@ -7,11 +7,13 @@ from imbgate.core.arrays import Floats
 from imbgate.dataset.counting import tally_for_intervals
 from imbgate.dataset.scored import MethodScores, ScoredData
 from imbgate.gate.checks import baseline, drop, evidence, leakage, limits, slices
-from imbgate.gate.comparison import compare, trace_of
+from imbgate.gate.comparison import compare
 from imbgate.gate.measurement import Measurement
+from imbgate.gate.pairing import Pairing, Traced
 from imbgate.gate.settings import settings_of
 from imbgate.gate.single_features import FeatureFindings
-from imbgate.result.record import Check, Comparison, Record, Setting, Slice, Trace
+from imbgate.result.record import Check, Comparison, Setting, Slice
+from imbgate.result.stored import StoredGate
 from imbgate.spec.plan import Plan
 
 # These need only a method's counts, so every method is held to them.
@@ -26,7 +28,8 @@ class Verdict:
     slices: dict[str, list[Slice]]
     comparison: Comparison | None
     settings: dict[str, Setting]
-    trace: Trace
+    traced: Traced
+    pairing: Pairing | None
 
     @property
     def passed(self) -> bool:
@@ -37,7 +40,7 @@ def judge(
     scored: ScoredData,
     features: FeatureFindings,
     plan: Plan,
-    base: Record | None,
+    base: StoredGate | None,
     extra_cuts: Mapping[str, Floats],
 ) -> Verdict:
     """`extra_cuts` are scores at which the plots need counts. They share the pass, and change no check."""
@@ -48,8 +51,9 @@ def judge(
     overall = {method: _overall_checks(measured) for method, measured in measurements.items()}
 
     roles, gated = scored.data.roles, scored.methods[plan.gated]
-    settings, trace = settings_of(plan, roles), trace_of(gated, roles.features)
-    comparison = compare(base, measurements[plan.gated], trace, settings) if base else None
+    settings, traced = settings_of(plan, roles), Traced(gated, roles)
+    pairing = traced.paired_with(base) if base else None
+    comparison = compare(base.record, measurements[plan.gated], pairing, settings) if base else None
     by_slice = slices.check(gated, scored, plan)
     drops_and_slices = drop.check(comparison, plan) + by_slice.checks
 
@@ -59,14 +63,14 @@ def judge(
         rechecked = _overall_checks(measured) + slices.check(remaining, scored, plan).checks
         # A base run on the same rows had the same suspect rows, so it is no measure for the rest of them.
         if base and comparison and not comparison.same_rows:
-            rechecked += drop.check(compare(base, measured, trace, settings), plan)
+            rechecked += drop.check(compare(base.record, measured, pairing, settings), plan)
         return not none_failed(rechecked)
 
     leaks = leakage.check(scored, features, plan, fails_without)
     checks = overall[plan.gated] + leaks + drops_and_slices
     would_pass = {method: none_failed(own_checks + leaks) for method, own_checks in overall.items()}
     would_pass[plan.gated] = none_failed(checks)
-    return Verdict(checks, measurements, would_pass, by_slice.slices, comparison, settings, trace)
+    return Verdict(checks, measurements, would_pass, by_slice.slices, comparison, settings, traced, pairing)
 
 
 def none_failed(checks: Iterable[Check]) -> bool:

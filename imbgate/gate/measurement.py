@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from imbgate.core.wording import count
 from imbgate.result.estimate import Estimate
-from imbgate.result.record import Confusion
+from imbgate.result.record import Confusion, WeightedConfusion
 from imbgate.spec.plan import Plan
 from imbgate.stats.tally import Tally
 
@@ -21,8 +22,33 @@ class Measurement:
 
     @property
     def has_enough_positives(self) -> bool:
-        return self.confusion.positives >= self.plan.spec.gate.min_positives
+        return self.tally.evidence >= self.plan.spec.gate.min_positives
+
+    @property
+    def weighted_confusion(self) -> WeightedConfusion | None:
+        return self.tally.counts.confusion if self.plan.is_weighted else None
+
+    @property
+    def positive_entities(self) -> int | None:
+        return self.tally.evidence if self.plan.has_entities else None
+
+    @property
+    def evidence(self) -> str:
+        """What a verdict would rest on, in words."""
+        if self.plan.has_entities:
+            return f"{count(self.confusion.positives, self.noun)} of {_entities(self.tally.evidence)}"
+        rows = count(self.tally.evidence, self.noun)
+        return rows if self.tally.evidence == self.confusion.positives else f"{rows} of weight above 0"
+
+    @property
+    def evidence_needed(self) -> str:
+        needed = self.plan.spec.gate.min_positives
+        return f"a verdict needs {_entities(needed) if self.plan.has_entities else f'{needed:,}'}"
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
         return {metric.name: metric.estimate(self.tally, self.plan.spec.seed) for metric in self.plan.metrics}
+
+
+def _entities(number: int) -> str:
+    return count(number, "entity", "entities")

@@ -28,6 +28,7 @@ _NOT_COMPARED = {
     "threshold",
     "plot",
     "engine",
+    "gates",
 }
 _HIGHER_IS_HARDER = (
     "floors.",

@@ -14,6 +14,7 @@ from imbgate.core.errors import Place, Problem
 from imbgate.core.wording import printable
 
 if TYPE_CHECKING:
+    from imbgate.result.overview import Overview
     from imbgate.result.record import Record
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more for one step
@@ -42,14 +43,15 @@ def commands_stopped() -> Iterator[None]:
         console.echo(f"\n::{token}::")
 
 
-def report_result(result: Record, spec: Path) -> None:
+def report_result(result: Record | Overview, spec: Path) -> None:
     if not _active():
         return
-    from imbgate.report import markdown
+    from imbgate.report import markdown, sentences
 
-    failed = [check for check in result.checks if check.failed]
-    for check in failed[:_MOST_ANNOTATIONS]:
-        annotate("error", check.message, f"imbgate {check.id}", Place(str(spec), check.line or 1))
+    for prefix, check in sentences.failures(result)[:_MOST_ANNOTATIONS]:
+        annotate(
+            "error", prefix + check.message, f"imbgate {prefix}{check.id}", Place(str(spec), check.line or 1)
+        )
     _summarise(markdown.render(result))
 
 

@@ -20,10 +20,13 @@ def with_pandas_dtypes(schema: Schema, roles: Roles, dataset: Dataset) -> tuple[
         is_stored_text = dtype is not None and dtype.name in ("text", "category")
         if dtype and dtype.is_time:
             schema = with_times(schema, name, dataset)
-        elif name == roles.time:
+        elif name in roles.times:
             if not sample.profile.is_dates and (is_stored_text or isinstance(kind, Temporal)):
-                cause = f"the split must read {quoted(name)} otherwise than the model does"
-                raise input_error(dataset.plan.at("split", "time"), cause, "Split by a copy of the column.")
+                cause = f"as a time, {quoted(name)} must be read otherwise than the model reads it"
+                place = (
+                    dataset.plan.at("split", "time") if name == roles.split_time else dataset.plan.at("time")
+                )
+                raise input_error(place, cause, "Split by a copy of the column, or name one as the time.")
             if isinstance(kind, Temporal):
                 dtype = Dtype.for_times("us", _zone(sample.cells))
         elif is_stored_text or (dtype and isinstance(kind, Categorical)):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from imbgate.core.arrays import Floats
+from imbgate.core.arrays import Floats, Ints
 from imbgate.core.batches import Batches
 from imbgate.core.errors import ModelError
 from imbgate.core.table import Table
@@ -19,6 +19,20 @@ from imbgate.models.user_code import users_code
 Encode = Callable[[Table], Any]
 
 _BLOCK_CELLS = 2**21
+
+
+class Answers(NamedTuple):
+    """What a user's model says of some rows, whichever class is to be caught."""
+
+    values: Floats  # its probabilities or margins
+    decisions: Ints  # indexes into its classes
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes + self.decisions.nbytes
+
+    def take(self, rows: Ints | None) -> Answers:
+        return self if rows is None else Answers(self.values[rows], self.decisions[rows])
 
 
 @dataclass(frozen=True)
@@ -40,39 +54,49 @@ class Fitted:
         if not self.is_users:
             other, scores = self.estimator.predict_proba(inputs).T
             return Output(scores, scores > other)  # what `predict` does, without running the model again
+        return self.output_of(self._answers(inputs))
+
+    def answers_for(self, table: Table) -> Answers:
+        pieces = [self._answers(self.encode(table.take(rows))) for rows in _blocks(table)]
+        if not pieces:
+            return Answers(np.empty((0, len(self._is_positive_class))), np.empty(0, dtype=np.intp))
+        values, decisions = map(np.concatenate, zip(*pieces, strict=True))
+        return Answers(values, decisions)
+
+    def output_of(self, answers: Answers) -> Output:
+        values, is_positive = answers.values, self._is_positive_class
         with users_code("predicting"):
-            # A copy, as a pipeline may change its input in place.
-            scores = self._scores(inputs.copy())
-            decisions = np.asarray(self.estimator.predict(inputs)).reshape(-1)
-            if not len(scores) == len(decisions) == len(inputs):
-                raise ValueError(f"the model answered for {len(decisions):,} of {len(inputs):,} rows")
-            if not np.isin(decisions, self.estimator.classes_).all():
-                raise ValueError("the model's predict gave a value that is not in its classes_")
+            if self.scale == "probability":
+                scores = values[:, is_positive].sum(axis=1)
+            elif values.ndim == 1:  # in favour of the second class
+                scores = values if is_positive[1] else -values
+            else:
+                scores = values[:, is_positive].max(axis=1) - values[:, ~is_positive].max(axis=1)
             if not np.isfinite(scores).all():
                 raise ValueError("the model gave a score that is NaN or infinite")
             if self.scale == "probability":
-                if scores.min() < -1e-6 or scores.max() > 1 + 1e-6:
+                if (scores < -1e-6).any() or (scores > 1 + 1e-6).any():
                     raise ValueError("the model's predict_proba gave a value outside 0 to 1")
                 scores = scores.clip(0, 1)
-            return Output(
-                scores, np.isin(decisions, np.asarray(self.estimator.classes_)[self._is_positive_class])
-            )
+        return Output(scores, is_positive[answers.decisions])
 
-    def _scores(self, inputs: Any) -> Floats:
-        if self.scale == "probability":
-            probabilities = np.asarray(self.estimator.predict_proba(inputs), dtype=np.float64)
-            return np.asarray(probabilities[:, self._is_positive_class].sum(axis=1))
-        if not hasattr(self.estimator, "decision_function"):
+    def _answers(self, inputs: Any) -> Answers:
+        estimator = self.estimator
+        if self.scale == "raw" and not hasattr(estimator, "decision_function"):
             remedy = (
                 "To gate its decisions alone, write them to a file and use `predictions: {decision: COLUMN}`."
             )
             raise ModelError(f"the model has neither predict_proba nor decision_function. {remedy}")
-        margins = np.asarray(self.estimator.decision_function(inputs), dtype=np.float64)
-        if margins.ndim == 1:  # in favour of the second class
-            return margins if self._is_positive_class[1] else -margins
-        return np.asarray(
-            margins[:, self._is_positive_class].max(axis=1) - margins[:, ~self._is_positive_class].max(axis=1)
-        )
+        with users_code("predicting"):
+            score = estimator.predict_proba if self.scale == "probability" else estimator.decision_function
+            values = np.asarray(score(inputs.copy()), dtype=np.float64)  # a pipeline may change its input
+            decisions = np.asarray(estimator.predict(inputs)).reshape(-1)
+            if not len(values) == len(decisions) == len(inputs):
+                raise ValueError(f"the model answered for {len(decisions):,} of {len(inputs):,} rows")
+            is_class = decisions[:, None] == np.asarray(estimator.classes_)
+            if not is_class.any(axis=1).all():
+                raise ValueError("the model's predict gave a value that is not in its classes_")
+        return Answers(values, is_class.argmax(axis=1).astype(np.int16))
 
     def own_threshold(self, rows: Batches[Rows]) -> float | None:
         """The threshold at which `score >= threshold` equals the model's `predict`, if there is one."""
@@ -96,18 +120,22 @@ class Fitted:
             yield from (threshold, float(np.nextafter(threshold, np.inf)))
 
 
+def _blocks(table: Table) -> Iterator[Ints]:
+    """So that memory stays small."""
+    size = max(_BLOCK_CELLS // len(table.columns), 1000)
+    return (np.arange(start, min(start + size, len(table))) for start in range(0, len(table), size))
+
+
 def predict(models: Mapping[str, Fitted], table: Table) -> dict[str, Output]:
-    """Block by block, so that memory stays small. Models with the same preprocessing share its work."""
+    """Models with the same preprocessing share its work."""
     outputs = {name: Output(np.empty(len(table)), np.empty(len(table), dtype=bool)) for name in models}
     shared_encoders = {model.encode for model in models.values() if not model.is_users}
-    size = max(_BLOCK_CELLS // len(table.columns), 1000)
-    for start in range(0, len(table), size):
-        end = min(start + size, len(table))
-        block = table.take(np.arange(start, end))
+    for rows in _blocks(table):
+        block = table.take(rows)
         shared = {encode: encode(block) for encode in shared_encoders}
         for name, model in models.items():
             # A user's model gets inputs of its own, as it may change them.
             output = model.output(model.encode(block) if model.is_users else shared[model.encode])
-            outputs[name].scores[start:end] = output.scores
-            outputs[name].flagged[start:end] = output.flagged
+            outputs[name].scores[rows] = output.scores
+            outputs[name].flagged[rows] = output.flagged
     return outputs

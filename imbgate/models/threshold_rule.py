@@ -10,6 +10,7 @@ from imbgate.dataset.counting import score_range, tally_rows
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Rows
 from imbgate.dataset.scored import MethodScores
+from imbgate.models.point_flags import at_operating_point
 from imbgate.spec.plan import Plan
 from imbgate.stats.thresholds import best_for_goal, best_for_metric
 
@@ -33,6 +34,8 @@ def apply_threshold_rule(
     rule, folds = plan.threshold, plan.split.folds
     if rule.kind == "own":
         return replace(scores, thresholds=[own_threshold()] * folds)
+    if rule.point:
+        return at_operating_point(scores, rule.point, plan, data.classes.rows)
 
     def tuned_without(fold: int) -> float:
         others = scores.map(lambda rows: rows.where(rows.folds != fold))

@@ -13,7 +13,7 @@ from imbgate.core.table import Table
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Output, Rows
 from imbgate.dataset.scored import MethodScores, ModelFacts, ScoredData
-from imbgate.dataset.splits import FIRST_FOLD, Fold, has_both_classes, tuning_folds
+from imbgate.dataset.splits import FIRST_FOLD, Fold, SplitKeys, has_both_classes, tuning_folds
 from imbgate.methods.registry import TUNED
 from imbgate.methods.training_set import Unsupported
 from imbgate.models.fitted import Fitted, predict
@@ -25,7 +25,7 @@ from imbgate.spec.plan import Plan
 def train(
     data: LabelledData, inputs: FitInputs, model: ModelFacts, plan: Plan, engine: Engine, progress: Progress
 ) -> ScoredData:
-    trainer = _Trainer(data.rows.first(), inputs, plan, engine, progress)
+    trainer = _Trainer(data, inputs, plan, engine, progress)
     methods, skipped = trainer.fit_methods()
     if plan.gated in skipped:
         cause = f"the gated method {plan.gated} cannot be run: {skipped[plan.gated]}"
@@ -34,7 +34,11 @@ def train(
 
 
 class _Trainer:
-    def __init__(self, rows: Rows, inputs: FitInputs, plan: Plan, engine: Engine, progress: Progress) -> None:
+    def __init__(
+        self, data: LabelledData, inputs: FitInputs, plan: Plan, engine: Engine, progress: Progress
+    ) -> None:
+        rows = data.rows.first()
+        self._split_keys = SplitKeys.of(rows.table, rows.positive, data.roles)
         self._rows, self._inputs, self._plan = rows, inputs, plan
         self._engine, self._progress = engine, progress
         self._folds = [
@@ -123,14 +127,16 @@ class _Trainer:
             training = MethodScores(Batches.of(self._rows.take(fold.fit_on).with_output(output)), model.scale)
         if training is None:
             positives = np.count_nonzero(self._rows.positive[fold.fit_on])
-            raise Unsupported(
+            reason = (
                 f"the {positives:,} positive training rows cannot be spread over folds to tune a threshold"
             )
+            gap = self._plan.split.gap
+            raise Unsupported(f"with a gap of {gap} before each fold, {reason}" if gap else reason)
         return tune(training, self._plan, len(fold.held_out))
 
     def _tuning_jobs(self, outer: Fold, method: str) -> list[Job]:
-        training = outer.fit_on
-        folds = tuning_folds(self._rows.take(training).split_keys, self._plan.spec.seed)
+        training, gap = outer.fit_on, self._plan.split.parsed_gap
+        folds = tuning_folds(self._split_keys.take(training), self._plan.spec.seed, gap.length if gap else 0)
         return [Job(Fold(training[fold.fit_on], training[fold.held_out]), [method]) for fold in folds]
 
     def _pooled(self, jobs: list[Job], done: list[Fits], method: str) -> MethodScores | None:
@@ -142,9 +148,8 @@ class _Trainer:
         rows = self._with_outputs((held_out, fit.output) for held_out, fit in fitted)
         rows = rows.take(np.concatenate([held_out for held_out, _ in fitted]))
         _, first_fit = fitted[0]
-        return (
-            MethodScores(Batches.of(rows), first_fit.model.scale) if has_both_classes(rows.positive) else None
-        )
+        can_tune = has_both_classes(rows.observations.with_weight().positive)
+        return MethodScores(Batches.of(rows), first_fit.model.scale) if can_tune else None
 
     def _with_outputs(self, outputs: Iterable[tuple[Ints, Output]]) -> Rows:
         """All the rows, with each output put in at its own."""

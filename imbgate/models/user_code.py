@@ -50,23 +50,31 @@ def modules_in(folders: list[Path]) -> list[ModuleType]:
     return found
 
 
-@contextmanager
-def importable(folders: list[Path]) -> Iterator[None]:
-    """Let the model import its neighbours, and forget them after: the next spec may have its own."""
-    if not folders:
-        yield
-        return
-    path, loaded, no_bytecode = list(sys.path), set(sys.modules), sys.dont_write_bytecode
-    sys.path[:0] = map(str, folders)
-    sys.dont_write_bytecode = True
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
-        for module in modules_in(folders):
-            if module.__name__ not in loaded:
-                sys.modules.pop(module.__name__, None)
+class Imports:
+    """Lets a model import its neighbours, and hides them in between: the next gate may have its own."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        self._folders = folders
+        self._modules: dict[str, ModuleType] = {}
+
+    @contextmanager
+    def allowed(self) -> Iterator[None]:
+        if not self._folders:
+            yield
+            return
+        path, loaded, no_bytecode = list(sys.path), set(sys.modules), sys.dont_write_bytecode
+        sys.path[:0] = map(str, self._folders)
+        sys.dont_write_bytecode = True
+        sys.modules.update(self._modules)
+        importlib.invalidate_caches()
+        try:
+            yield
+        finally:
+            sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+            for module in modules_in(self._folders):
+                if module.__name__ not in loaded:
+                    sys.modules.pop(module.__name__, None)
+                    self._modules[module.__name__] = module
 
 
 class Function:

@@ -14,7 +14,7 @@ from imbgate.core.arrays import Bools
 from imbgate.core.errors import ModelError, input_error
 from imbgate.core.table import Table, TextColumn
 from imbgate.dataset.classes import Classes
-from imbgate.formats.cells import is_blank, is_number, parse_number
+from imbgate.formats.cells import as_numbers, is_blank, is_number
 from imbgate.methods.preprocess import Preprocessor
 from imbgate.methods.training_set import TrainingSet, Unsupported
 from imbgate.models.fitted import Encode, Fitted
@@ -122,8 +122,7 @@ def _parsed(table: Table, names: list[str]) -> Table:
     for name in names:
         text = columns[name]
         assert isinstance(text, TextColumn)
-        numbers = [parse_number(level, ".") for level in text.levels]
-        columns[name] = np.array([number.value if number else np.nan for number in numbers]).take(text.codes)
+        columns[name] = as_numbers(text)
     return replace(table, columns=columns)
 
 

@@ -1,56 +1,92 @@
-"""The output folder: it gets all four files of a run, or none."""
+"""The output folder: it gets all the files of a run, or none."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imbgate.core.errors import InputError, input_error
-
-if TYPE_CHECKING:
-    from imbgate.result.plot_data import PlotData
-    from imbgate.result.record import Record
+from imbgate.core.names import GATE_NAME
 
 REPORT, SUMMARY, JUNIT, RESULTS = OUTPUTS = ("report.html", "summary.md", "junit.xml", "results.json")
+ERRORS, IDS = ID_FILES = ("errors.csv", "ids.npz")  # they hold data about single rows
+
+_ERRORS_HEADER = b"id,error,label"
 
 
-def clear(folder: Path) -> None:
+def gate_folders(folder: Path, gates: Iterable[str] = ()) -> list[Path]:
+    """The folder, and in it that of each of these gates and of those of the run that it holds."""
+    names = list(gates)
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        names += filter(GATE_NAME.fullmatch, json.loads((folder / RESULTS).read_bytes())["gates"])
+    return [folder, *(folder / name for name in dict.fromkeys(names))]
+
+
+def earlier_outputs(folder: Path, gates: Iterable[str] = ()) -> list[Path]:
+    """All that `clear` removes."""
+    paths = []
+    for own in gate_folders(folder, gates):
+        paths += [own / name for name in OUTPUTS]
+        if _lists_errors(own):
+            paths += [own / name for name in ID_FILES]
+    return paths
+
+
+def _lists_errors(folder: Path) -> bool:
+    """A user's own file may be named errors.csv too."""
+    with suppress(OSError), (folder / ERRORS).open("rb") as stream:
+        if _ERRORS_HEADER in stream.read(len(_ERRORS_HEADER) + 3):
+            return True
+    with suppress(OSError), (folder / IDS).open("rb") as stream:
+        return b"positives.npy" in stream.read(100)  # the first name in the archive
+    return False
+
+
+def clear(folder: Path, gates: Iterable[str] = ()) -> None:
     """Remove an earlier run's verdict, so that nothing can upload it as this run's."""
     try:
-        for name in reversed(OUTPUTS):
-            (folder / name).unlink(missing_ok=True)
+        paths = earlier_outputs(folder, gates)
+        for path in reversed(paths):  # results.json names the gates, so theirs go first
+            path.unlink(missing_ok=True)
     except OSError as error:
         raise _unwritable(folder, error.strerror) from None
+    for emptied in {path.parent for path in paths} - {folder}:
+        with suppress(OSError):
+            emptied.rmdir()
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not os.access(nearest, os.W_OK):
         raise _unwritable(folder, "Permission denied")
 
 
-def write(result: Record, plots: PlotData | None, folder: Path, inputs: Collection[Path]) -> Path:
-    from imbgate.report import html, junit, markdown
-
-    if any((folder / name).resolve() in inputs for name in OUTPUTS):
+def write(contents: Mapping[Path, str | bytes], folder: Path, inputs: Collection[Path]) -> Path:
+    """`contents` go by their paths within the folder. Returns the report's path."""
+    gates = [name.parts[0] for name in contents if len(name.parts) > 1]
+    files = {folder / name: content for name, content in contents.items()}
+    earlier = earlier_outputs(folder, gates)
+    if any(path.resolve() in inputs for path in (*files, *earlier)):
         raise input_error(str(folder), "writing there would replace an input", "Write to another folder.")
-    contents = {
-        REPORT: html.render(result, plots),
-        SUMMARY: markdown.render(result),
-        JUNIT: junit.render(result),
-        RESULTS: json.dumps(result.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n",
-    }
-    drafts = {name: folder / f".{name}.{os.getpid()}.part" for name in contents}
-    clear(folder)
+    for path in files.keys() - earlier:
+        if path.exists():
+            raise input_error(
+                str(path),
+                "this file is not imbgate's, and would be replaced",
+                "Move it, or write to another folder.",
+            )
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.part") for path in files}
+    clear(folder, gates)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, draft in drafts.items():
-            draft.write_text(contents[name], encoding="utf-8", errors="replace", newline="\n")
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drafts[path].write_bytes(
+                content.encode(errors="replace") if isinstance(content, str) else content
+            )
+        for path, draft in drafts.items():
+            draft.replace(path)
     except BaseException as error:
-        for path in (*drafts.values(), *(folder / name for name in OUTPUTS)):
+        for path in (*drafts.values(), *files):
             with suppress(OSError):
                 path.unlink()
         if isinstance(error, OSError):

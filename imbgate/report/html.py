@@ -1,20 +1,23 @@
 """report.html: one page that needs no network, and no script to be read."""
 
+from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from imbgate.core import wording
 from imbgate.methods.registry import AS_SHIPPED, METHODS, TUNED
 from imbgate.report import plots, sentences, tables
 from imbgate.report.canvas import HEIGHT, MARKS, WIDTH, Canvas
+from imbgate.result.overview import Overview
 from imbgate.result.plot_data import Distribution, PlotData, SliderStop
 from imbgate.result.record import Check, Record
 from imbgate.stats.limits import as_balanced_accuracy
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.metrics import metric_named
 
 _DESCRIPTIONS = {name: method.description for name, method in METHODS.items()}
 _DESCRIPTIONS[AS_SHIPPED] = "The model as it ships. Nothing was fitted."
@@ -45,7 +48,7 @@ def _templates() -> Environment:
         sentences=sentences,
         tables=tables,
         gauge_of=_gauge,
-        METRICS=METRICS,
+        metric_named=metric_named,
         DESCRIPTIONS=_DESCRIPTIONS,
         MARKS=MARKS,
         WIDTH=WIDTH,
@@ -57,7 +60,7 @@ def _templates() -> Environment:
         percent=wording.percent,
         short=wording.short,
         place=_place,
-        number="{:,}".format,
+        number=wording.amount,
     )
     return environment
 
@@ -69,13 +72,34 @@ def warm_up() -> None:
     plots.lines(Canvas(), [], chance=(0, 1))
 
 
-def render(result: Record, plot_data: PlotData | None) -> str:
+class Drawn(NamedTuple):
+    """A gate with its plots, ready for its own page and for an overview's."""
+
+    record: Record
+    context: dict[str, Any]
+
+
+def render(gate: Drawn) -> str:
+    return _templates().get_template("report.html").render(gate.context, body="gate.html", prefix="")
+
+
+def render_overview(overview: Overview, gates: Mapping[str, Drawn]) -> str:
+    template = _templates().get_template("gate.html")
+    bodies = {name: Markup(template.render(gate.context, prefix=f"{name}.")) for name, gate in gates.items()}
+    return (
+        _templates().get_template("report.html").render(result=overview, bodies=bodies, body="overview.html")
+    )
+
+
+def draw(result: Record, plot_data: PlotData | None) -> Drawn:
     plot_data, canvas = plot_data or PlotData({}, {}, None), Canvas()
     colours = {name: _colour(name) for name in result.methods}
-    prevalence, boundary = result.test.positives / result.test.rows, plot_data.boundary
+    counts, timeline = result.gated_method.in_the_world, plot_data.timeline
+    prevalence, boundary = counts.positives / counts.rows, plot_data.boundary
     gated = plot_data.distributions.get(result.gated)
-    page = _templates().get_template("report.html")
-    return page.render(
+    context = dict(
+        timeline=timeline,
+        timeline_plot=plots.timeline(canvas, timeline) if timeline else None,
         result=result,
         gated=result.gated_method,
         noun=sentences.noun(result),
@@ -92,6 +116,7 @@ def render(result: Record, plot_data: PlotData | None) -> str:
         spec_lines=_spec_lines(result),
         **_curve_plots(canvas, plot_data, result.gated, prevalence),
     )
+    return Drawn(result, context)
 
 
 def _colour(method: str) -> int:
@@ -129,7 +154,7 @@ def _gauge(check: Check) -> _Gauge | None:
         return None
     if check.kind == "baseline":  # in the terms of its sentence
         return _Gauge(as_balanced_accuracy(check.value.value), round(as_balanced_accuracy(check.limit), 12))
-    if check.metric and METRICS[check.metric].in_money:  # no upper end, so a little past the interval
+    if check.metric and metric_named(check.metric).in_money:  # no upper end, so a little past the interval
         return _Gauge(check.value.value, check.limit, end=1.15 * max(check.value.high or 0, check.limit) or 1)
     return _Gauge(check.value.value, check.limit)
 
@@ -143,7 +168,7 @@ def _stop(stop: SliderStop) -> dict[str, Any]:
     c = stop.confusion
     cells = {"tp": c.positives, "fn": c.positives, "fp": c.negatives, "tn": c.negatives}
     shares = {cell: getattr(c, cell) / total for cell, total in cells.items()}
-    shown = {cell: f"{getattr(c, cell):,}" for cell in cells} | {
+    shown = {cell: wording.amount(getattr(c, cell)) for cell in cells} | {
         f"{cell}_share": wording.percent(share) for cell, share in shares.items()
     }
     shown |= {name: wording.figure(value) for name, value in stop.metrics.items()}

@@ -4,6 +4,7 @@ import re
 
 from imbgate.core.wording import printable, short
 from imbgate.report import sentences, tables
+from imbgate.result.overview import Overview
 from imbgate.result.record import Record
 
 _MARKS = {True: "✅ PASS", False: "❌ FAIL", None: "➖ not judged"}
@@ -19,17 +20,43 @@ def text(plain: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", plain)
 
 
-def render(result: Record) -> str:
+def render(result: Record | Overview) -> str:
+    blocks = _overview(result) if isinstance(result, Overview) else _gate(result)
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _heading(passed: bool, verdict: str, name: str) -> str:
+    return f"## {'✅' if passed else '❌'} {verdict}: {text(short(name))}"
+
+
+def _warning(weakened: list[str]) -> str:
+    lines = [f"> - {text(line)}" for line in weakened[:50]]
+    return (
+        "\n".join(["> [!WARNING]", "> **The gate itself changed since the base run.**", *lines])
+        if lines
+        else ""
+    )
+
+
+def _overview(overview: Overview) -> list[str]:
+    blocks = [
+        _heading(overview.passed, sentences.STATUS[overview.passed], overview.name),
+        _warning(overview.weakened),
+        f"**{text(sentences.gates_headline(overview))}.**",
+        _table(tables.gate_table(overview)),
+    ]
+    for name, gate in overview.gates.items():
+        blocks += _collapsed(f"{_MARKS[gate.passed]}: {name}", _gate(gate)[1:])
+    return blocks
+
+
+def _gate(result: Record) -> list[str]:
     checks, more = sentences.checks(result)
-    sign = "✅" if result.passed else "❌"
-    blocks = [f"## {sign} {sentences.verdict(result)}: {text(short(result.name))}"]
-    if result.base and result.base.weakened:
-        lines = (f"> - {text(line)}" for line in result.base.weakened[:50])
-        blocks.append(
-            "\n".join(["> [!WARNING]", "> **The gate itself changed since the base run.**", *lines])
-        )
-    blocks += [
+    blocks = [
+        _heading(result.passed, sentences.verdict(result), result.name),
+        _warning(result.base.weakened if result.base else []),
         f"**The model {text(sentences.headline(result))}.** {text(sentences.accuracy(result))}",
+        text(" ".join(sentences.beside_headline(result))),
         text(sentences.operating_point(result) or ""),
         _table([["verdict", "check"], *([_MARKS[check.passed], check.message] for check in checks)]),
         text(more or ""),
@@ -56,7 +83,7 @@ def render(result: Record) -> str:
         *sentences.notes(result),
     ]
     blocks += _collapsed("The data, and notes", ["\n".join(f"- {text(fact)}" for fact in facts)])
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return blocks
 
 
 def _collapsed(title: str, blocks: list[str]) -> list[str]:

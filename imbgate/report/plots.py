@@ -7,12 +7,14 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from imbgate.report.canvas import Canvas
-from imbgate.result.plot_data import Boundary, Distribution, Line
+from imbgate.result.plot_data import Boundary, Distribution, Line, Timeline
 
 Ticks = list[tuple[float, str]]  # each from 0 to 1 along its axis
 
 _UNIT = (0.0, 1.0)
 _SHARES: Ticks = [(0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1, "1")]
+_RECALL_COLOUR, _PRECISION_COLOUR = 4, 5
+_TIME_TICKS = 4  # as many dates as fit across a phone
 _UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 # The page stays under 500 kB however many methods share it.
 _ALL_BOUNDARY_PLOTS_BYTES, _MARKS_BYTES, _REGION_BYTES = 390_000, 25_000, 40_000
@@ -75,6 +77,18 @@ def lines(canvas: Canvas, drawn: list[tuple[int, Line]], chance: tuple[float, fl
     for colour, line in drawn:
         canvas.axes.plot(*line, gid=f"line m{colour}")
     return Plot(canvas.take(_UNIT, _UNIT), _SHARES, _SHARES)
+
+
+def timeline(canvas: Canvas, found: Timeline) -> tuple[Plot, list[tuple[int, Line]]]:
+    """Recall, then precision. Also their points, as one between two undefined values has no line."""
+    across = (np.arange(len(found.names)) + 0.5) / len(found.names)
+    points = []
+    for colour, values in ((_RECALL_COLOUR, found.recall), (_PRECISION_COLOUR, found.precision)):
+        canvas.axes.plot(across, values, gid=f"line m{colour}")
+        points.append((colour, Line(across[~np.isnan(values)], values[~np.isnan(values)])))
+    stride = -(-len(found.names) // _TIME_TICKS)
+    ticks = list(zip(across.tolist(), found.names, strict=True))[stride // 2 :: stride]
+    return Plot(canvas.take(_UNIT, _UNIT), ticks, _SHARES), points
 
 
 def reliability(canvas: Canvas, curves: list[tuple[int, Line]]) -> tuple[Plot, list[tuple[int, Line]]]:

@@ -2,8 +2,19 @@
 
 from collections import Counter
 
-from imbgate.core.wording import count, figure, limit_figure, listing, percent, positive_noun, quoted
+from imbgate.core.wording import (
+    amount,
+    count,
+    figure,
+    limit_figure,
+    listing,
+    percent,
+    positive_noun,
+    quoted,
+    short,
+)
 from imbgate.methods.registry import AS_SHIPPED
+from imbgate.result.overview import Overview
 from imbgate.result.record import Check, MethodResult, Record
 
 MOST_CHECKS = 40
@@ -39,16 +50,69 @@ def _short_threshold(value: float) -> str:
 
 def headline(result: Record) -> str:
     c = result.gated_method.confusion
-    return f"caught {c.tp:,} of {count(c.positives, noun(result))}, with {count(c.fp, 'false alarm')}"
+    text = f"caught {c.tp:,} of {count(c.positives, noun(result))}, with {count(c.fp, 'false alarm')}"
+    return f"{text} in the sample" if result.weighting else text
+
+
+def weighting(result: Record) -> str | None:
+    c = result.gated_method.weighted_confusion
+    if c is None:
+        return None
+    return (
+        f"Every metric is weighted {result.weighting}. That makes "
+        f"{amount(c.tp)} of {amount(c.positives)} caught, with "
+        f"{count(c.fp, 'false alarm')}, in {count(c.rows, 'row')}."
+    )
+
+
+def money(result: Record) -> str | None:
+    costs = result.gated_method.costs
+    if costs is None:
+        return None
+    return (
+        f"The misses cost {amount(costs.fn)} of a possible {amount(costs.positives)}, and "
+        f"the false alarms {amount(costs.fp)}."
+    )
+
+
+def by_class(result: Record) -> str | None:
+    if not result.class_recall:
+        return None
+    own = (
+        f"{quoted(name)} {figure(found.recall.value)} ({found.caught:,} of {found.rows:,})"
+        for name, found in result.class_recall.items()
+    )
+    return f"Recall of each class: {listing(own, most=20)}."
+
+
+def beside_headline(result: Record) -> list[str]:
+    """What the headline's counts leave out."""
+    return [line for line in (weighting(result), money(result), by_class(result)) if line]
+
+
+def key_metrics(result: Record) -> list[str]:
+    """The usual three, and those that are reported only because the spec asks for them."""
+    asked = [name for name in result.gated_method.metrics if "@" in name or name == "recall_by_cost"]
+    return ["recall", "precision", "f1", *asked]
 
 
 def subject(result: Record) -> str:
     by = "" if result.gated == AS_SHIPPED else f" ({result.gated})"
-    return f"Judged {result.model}{by} on {count(result.test.rows, 'row')}: {result.split}."
+    text = f"Judged {result.model}{by} on {count(result.test.rows, 'row')}: {result.split}."
+    if result.entity:
+        text += (
+            f" Rows with the same {quoted(result.entity)} are one entity, and move together in the intervals."
+        )
+    return text
 
 
 def operating_point(result: Record) -> str | None:
     method = result.gated_method
+    if result.operating_point:
+        return (
+            f"These counts are those of {result.operating_point}, which is found on the judged rows. "
+            "The verdict is about the ranking, and names no threshold to ship."
+        )
     if not result.threshold_is_chosen:
         return None
     if method.threshold is None:
@@ -68,7 +132,8 @@ def accuracy(result: Record) -> str:
         f"Accuracy {figure(value, baseline)} is {relation} the baseline: "
         f"always giving the commonest answer scores {figure(baseline, value)}."
     )
-    if 2 * result.test.positives < result.test.rows:
+    counts = result.gated_method.in_the_world
+    if counts.positives < counts.negatives:
         text += " That answer catches nothing."
     return text
 
@@ -81,6 +146,11 @@ def balance(result: Record) -> str:
         f"Of {count(rows, 'row')}, {positives:,} ({percent(positives / rows)}) have {quoted(result.label)} = "
         f"{listing(map(quoted, result.positive), last='or')}: an imbalance of {many / few:,.1f} to 1."
     )
+    if weighted := result.gated_method.weighted_confusion:
+        text += f" By weight, {percent(weighted.positives / weighted.rows)} of the judged rows are positive."
+    if len(result.classes) > 2:
+        others = (quoted(name) for name in result.classes if name not in result.positive)
+        text += f" Counted as negative: {listing(others, most=20)}."
     commonest, most = max(result.classes.items(), key=lambda item: item[1])
     if most > 0.9 * rows:
         share = percent(most / rows)
@@ -112,15 +182,28 @@ def change(result: Record) -> str | None:
     base = result.base
     if base is None:
         return result.base_absence
-    if not base.paired:
-        return "The base run judged other rows, so part of any change may come from the rows."
-    paired = base.paired
-    low, high = (signed(end) for end in (paired.recall_change.low, paired.recall_change.high))
-    return (
-        f"On the same rows as the base run: {count(paired.newly_missed, noun(result))} newly missed and "
-        f"{paired.newly_caught:,} newly caught. Recall changed by {signed(paired.recall_change.value)} "
-        f"(95% interval {low} to {high})."
-    )
+    lines = []
+    if base.same_rows:
+        rows = "the same rows as the base run"
+    elif base.positives_added is not None:
+        rows = "those that both runs judged"
+        lines.append(
+            f"By id, {count(base.positives_added, noun(result))} added since the base run, and "
+            f"{base.positives_removed:,} removed."
+        )
+    else:
+        rows = ""
+        lines.append("The base run judged other rows, so part of any change may come from the rows.")
+        if base.by_id:
+            lines.append("Its ids.npz was not kept, so the rows that both judged could not be paired.")
+    if paired := base.paired:
+        low, high = (signed(end) for end in (paired.recall_change.low, paired.recall_change.high))
+        lines.append(
+            f"On {rows}: {count(paired.newly_missed, noun(result))} newly missed and "
+            f"{paired.newly_caught:,} newly caught. Recall changed by {signed(paired.recall_change.value)} "
+            f"(95% interval {low} to {high})."
+        )
+    return " ".join(lines)
 
 
 def notes(result: Record) -> list[str]:
@@ -148,6 +231,38 @@ def checks(result: Record) -> tuple[list[Check], str | None]:
     outcomes = {False: "failed", True: "passed", None: "not judged"}
     totals = [f"{hidden[passed]:,} {word}" for passed, word in outcomes.items() if hidden[passed]]
     return shown, f"Other checks on slices: {listing(totals)}."
+
+
+def gates_headline(overview: Overview) -> str:
+    failed = [name for name, gate in overview.gates.items() if not gate.passed]
+    of_all = count(len(overview.gates), "gate")
+    return (
+        f"{len(failed):,} of {of_all} failed: {listing(failed)}"
+        if failed
+        else f"{len(overview.gates):,} of {of_all} passed"
+    )
+
+
+def gate_summary(result: Record) -> str:
+    """One gate's line of an overview."""
+    text = f"The model {headline(result)}."
+    if failed := [short(check.id) for check in result.checks if check.failed]:
+        return f"{text} It fails {listing(failed, most=5)}."
+    return (
+        f"{text} That is at threshold {threshold(result.gated_method)}."
+        if result.threshold_is_chosen
+        else text
+    )
+
+
+def failures(result: Record | Overview) -> list[tuple[str, Check]]:
+    """Each after its gate's name, if there are gates."""
+    gates = (
+        {f"{name}: ": gate for name, gate in result.gates.items()}
+        if isinstance(result, Overview)
+        else {"": result}
+    )
+    return [(prefix, check) for prefix, gate in gates.items() for check in gate.checks if check.failed]
 
 
 def signed(value: float | None) -> str:

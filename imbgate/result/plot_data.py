@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from imbgate.core.arrays import Bools, Floats, Ints
-from imbgate.result.record import Confusion
+from imbgate.core.arrays import Bools, Floats
+from imbgate.result.record import WeightedConfusion
 
 
 class Line(NamedTuple):
@@ -25,7 +25,7 @@ class SliderStop:
 
     threshold: float | None
     position: float | None
-    confusion: Confusion
+    confusion: WeightedConfusion
     metrics: dict[str, float | None]
     meets_limits: bool
 
@@ -37,8 +37,8 @@ class Distribution:
     log_odds: bool
     span: tuple[float, float]
     ticks: list[tuple[float, str]]  # for log odds
-    positives: Ints
-    negatives: Ints
+    positives: Floats
+    negatives: Floats
     stops: list[SliderStop]
     gated_stop: int
 
@@ -64,7 +64,19 @@ class Boundary:
 
 
 @dataclass(frozen=True)
+class Timeline:
+    """The gated method in each step of the judged time. An undefined value is NaN."""
+
+    column: str
+    step: str  # as in "week"
+    names: list[str]
+    recall: Floats
+    precision: Floats
+
+
+@dataclass(frozen=True)
 class PlotData:
     curves: dict[str, Curves]
     distributions: dict[str, Distribution]
     boundary: Boundary | None
+    timeline: Timeline | None = None

@@ -4,7 +4,7 @@ A new field needs a default, so that the runs which users have stored still open
 """
 
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from imbgate.result.estimate import Estimate
 
@@ -12,26 +12,46 @@ FORMAT = 1
 
 CheckKind = Literal["floor", "ceiling", "baseline", "evidence", "leakage", "drop", "slice"]
 Setting = bool | int | float | str
+N = TypeVar("N", int, float)
+
+
+class Outcomes(Generic[N]):
+    tp: N
+    fp: N
+    fn: N
+    tn: N
+
+    @property
+    def positives(self) -> N:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> N:
+        return self.fp + self.tn
+
+    @property
+    def rows(self) -> N:
+        return self.positives + self.negatives
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Confusion(Outcomes[int]):
+    """Rows of the data."""
+
     tp: int
     fp: int
     fn: int
     tn: int
 
-    @property
-    def positives(self) -> int:
-        return self.tp + self.fn
 
-    @property
-    def negatives(self) -> int:
-        return self.fp + self.tn
+@dataclass(frozen=True)
+class WeightedConfusion(Outcomes[float]):
+    """Sums of the rows' weights, or of their costs."""
 
-    @property
-    def rows(self) -> int:
-        return self.positives + self.negatives
+    tp: float
+    fp: float
+    fn: float
+    tn: float
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,20 @@ class MethodResult:
     top: list[TopShare] = field(default_factory=list)
     precision_at_recall_floor: float | None = None
     calibration: str | None = None  # why the scores cannot be read as probabilities
+    weighted_confusion: WeightedConfusion | None = None
+    costs: WeightedConfusion | None = None  # with a cost column: what mistakes on these rows cost, or would
+
+    @property
+    def in_the_world(self) -> Confusion | WeightedConfusion:
+        """The counts that the metrics are made from."""
+        return self.weighted_confusion or self.confusion
+
+
+@dataclass(frozen=True)
+class ClassRecall:
+    caught: int
+    rows: int
+    recall: Estimate
 
 
 @dataclass(frozen=True)
@@ -94,6 +128,8 @@ class Slice:
     judged: bool
     confusion: Confusion
     metrics: dict[str, Estimate]
+    weighted_confusion: WeightedConfusion | None = None
+    positive_entities: int | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +141,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Paired:
-    """The positive rows that two runs on the same rows disagree about."""
+    """The positive rows that both runs judged, and disagree about."""
 
     newly_missed: int
     newly_caught: int
@@ -121,6 +157,9 @@ class Comparison:
     same_rows: bool
     paired: Paired | None
     weakened: list[str]
+    by_id: bool = False  # both runs have `id`
+    positives_added: int | None = None
+    positives_removed: int | None = None
 
 
 @dataclass(frozen=True)
@@ -134,15 +173,17 @@ class Advice:
 class JudgedRows:
     rows: int
     positives: int
+    positive_entities: int | None = None
 
 
 @dataclass(frozen=True)
 class Trace:
     """What a later run needs to pair its rows with this run's."""
 
-    rows: str  # a digest of where the positive rows stand
+    rows: str  # a digest of where the positive rows stand, or of all the ids
     columns: dict[str, str]  # digests of a few features
     caught: str  # one bit for each positive row, in base64
+    positive_ids: str | None = None  # with `id`, their digest; the bits are then in their order
 
 
 @dataclass(frozen=True)
@@ -182,6 +223,10 @@ class Record:
     settings: dict[str, Setting] = field(default_factory=dict)
     trace: Trace | None = None
     provenance: Provenance | None = None
+    weighting: str | None = None  # in words
+    entity: str | None = None  # the column
+    operating_point: str | None = None  # the floor whose point gives the counts, in place of a threshold
+    class_recall: dict[str, ClassRecall] = field(default_factory=dict)  # of joined classes, worst first
 
     @property
     def gated_method(self) -> MethodResult:

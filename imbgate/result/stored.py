@@ -1,21 +1,52 @@
 """Reading a results.json that this release or an earlier one wrote."""
 
+from __future__ import annotations
+
 import base64
 import json
 from math import ceil
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from imbgate.core.errors import input_error
+from imbgate.core.names import GATE_NAME
 from imbgate.core.wording import short
+from imbgate.result.overview import Overview
 from imbgate.result.record import FORMAT, Record
+
+if TYPE_CHECKING:
+    from imbgate.core.arrays import Bools
+    from imbgate.result.id_data import JudgedIds
 
 BASE_REMEDY = "Give `--base` the output folder of an earlier run of this gate."
 
 _DAMAGED = "this is damaged, or is not imbgate's results.json"
 
 
-def read_base(folder: Path) -> Record:
+class StoredGate(NamedTuple):
+    record: Record
+    ids: JudgedIds | None = None  # if their file was kept
+
+    @classmethod
+    def of(cls, record: Record, ids_file: Path) -> StoredGate:
+        from imbgate.result.id_data import JudgedIds
+
+        stored, digest = cls(record), record.trace.positive_ids if record.trace else None
+        ids = JudgedIds.read(ids_file) if digest else None
+        is_this_runs = ids and ids.digest == digest and ids.caught.tolist() == stored.caught.tolist()
+        return cls(record, ids) if is_this_runs else stored
+
+    @property
+    def caught(self) -> Bools:
+        """For each positive row."""
+        import numpy as np
+
+        assert self.record.trace
+        packed = np.frombuffer(base64.b64decode(self.record.trace.caught), dtype=np.uint8)
+        return np.unpackbits(packed, count=self.record.test.positives).astype(bool)
+
+
+def read_base(folder: Path) -> Record | Overview:
     from pydantic import ValidationError
 
     path = folder / "results.json"
@@ -24,13 +55,13 @@ def read_base(folder: Path) -> Record:
         if contents["format"] > FORMAT:
             cause = f"a later imbgate wrote this, in format {contents['format']}"
             raise input_error(str(path), cause, "Upgrade imbgate.")
-        return parse(contents)
+        return _parse_overview(contents) if "gates" in contents else parse(contents)
     except OSError as error:
         raise input_error(str(path), f"cannot read the base run: {error.strerror}", BASE_REMEDY) from None
     except ValidationError as error:
         key = short(".".join(map(str, error.errors()[0]["loc"][:2])))
         raise input_error(str(path), f"{_DAMAGED}: `{key}` has no usable value", BASE_REMEDY) from None
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise input_error(str(path), _DAMAGED, BASE_REMEDY) from None
 
 
@@ -45,6 +76,13 @@ def parse(contents: dict[str, Any]) -> Record:
     if record.trace and len(base64.b64decode(record.trace.caught)) != ceil(record.test.positives / 8):
         raise ValueError("the trace does not fit the counts")
     return record
+
+
+def _parse_overview(contents: dict[str, Any]) -> Overview:
+    gates = {name: parse(gate) for name, gate in contents["gates"].items()}
+    if not gates or not all(map(GATE_NAME.fullmatch, gates)):
+        raise ValueError("these are no gates")
+    return Overview(contents["format"], contents["passed"], contents["name"], gates, contents["weakened"])
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from imbgate.runner.result import Result
+    from imbgate.runner.result import Result, Results
 
 StrPath = str | PathLike[str]
 
 
-def run(spec: StrPath, base: StrPath | None = None) -> Result:
+def run(spec: StrPath, base: StrPath | None = None) -> Result | Results:
     """Judge the model that a spec describes, beside an earlier run's output folder if `base` is given.
 
+    A spec with `gates` gives `Results`, which holds a `Result` for each.
     Raises `InputError` for an unusable spec or data, and `ModelError` if the model's own code crashes.
     """
     from imbgate.spec.load import load
@@ -28,12 +29,13 @@ def run(spec: StrPath, base: StrPath | None = None) -> Result:
 
 def evaluate(
     y_true: Any, y_score: Any = None, *, y_pred: Any = None, base: StrPath | None = None, **keys: Any
-) -> Result:
+) -> Result | Results:
     """Judge scores, or with `y_pred` predicted classes, given as lists, arrays or columns.
 
     The keyword arguments are the spec's keys: `floors`, `ceilings`, `threshold`, `gate` and so on.
-    `scale="raw"` is for scores that are not probabilities. The columns that `slices` or `split`
-    name go in `dataset`, a DataFrame or a dict of columns.
+    `scale="raw"` is for scores that are not probabilities. The columns that other keys
+    name go in `dataset`, a DataFrame or a dict of columns. `weight`, `id`, `entity`, `time` and
+    the costs also take the column itself.
     """
     from imbgate.runner.evaluate import evaluate_columns
 

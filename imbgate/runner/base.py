@@ -10,6 +10,6 @@ class BaseRun(NamedTuple):
     is_optional: bool = False
     why_absent: str | None = None
 
-    @property
-    def absence_note(self) -> str | None:
-        return f"The base run is absent: {self.why_absent}." if self.why_absent else None
+
+def absence_note(reason: str) -> str:
+    return f"The base run is absent: {reason}."

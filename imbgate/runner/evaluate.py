@@ -10,118 +10,140 @@ import numpy as np
 from imbgate.core.arrays import Floats
 from imbgate.core.batches import Batches, Engine
 from imbgate.core.errors import Place, input_error
+from imbgate.core.ids import MAX_ID_BYTES, Ids
 from imbgate.core.progress import no_progress
 from imbgate.core.table import Column, Span, Table, TextColumn
 from imbgate.core.wording import quoted, suggest
 from imbgate.dataset.labelled import label_rows
-from imbgate.dataset.roles import Roles
-from imbgate.formats.cells import blank_labels
+from imbgate.dataset.roles import assign_roles
+from imbgate.formats.cells import BLANK_LABELS, blank_labels
 from imbgate.models.sources.registry import source_for
-from imbgate.result.stored import read_base
+from imbgate.models.sources.source import Shared
 from imbgate.runner import provenance
+from imbgate.runner.base import BaseRun
 from imbgate.runner.pipeline import conclude
-from imbgate.runner.result import Result
-from imbgate.spec.load import build
+from imbgate.runner.result import Result, Results
+from imbgate.runner.suite import GateBase, Gates, each_gate
+from imbgate.spec.gates import Suite
+from imbgate.spec.load import build, build_suite
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import SpecFile
 
 _PLACE = Place("evaluate")
+_IN_MEMORY = "(in memory)"
 _KEYS_FOR_FILES = ("label", "predictions", "model", "features", "ignore", "engine")
+_COLUMN_KEYS = ("weight", "id", "entity", "time")
 _NUMERIC_DTYPES = "iuf"
 
 
 def evaluate_columns(
     y_true: Any, y_score: Any, y_pred: Any, base: Path | None, keys: dict[str, Any]
-) -> Result:
-    if (y_score is None) == (y_pred is None):
-        raise input_error(_PLACE, "exactly one of `y_score` and `y_pred` is needed", "Give one.")
+) -> Result | Results:
     keys = {key: value for key, value in keys.items() if value is not None}
+    outputs = {
+        name: values for name, values in (("y_score", y_score), ("y_pred", y_pred)) if values is not None
+    }
+    if len(outputs) > 1 or not (outputs or "gates" in keys):
+        raise input_error(_PLACE, "exactly one of `y_score` and `y_pred` is needed", "Give one.")
     dataset = keys.pop("dataset", {})
-    columns: dict[str, Column] = {"y_true": _text(y_true, "y_true")}
-    if y_pred is None:
-        plan = _plan(keys, {"score": "y_score"})
-        columns["y_score"] = _numbers(y_score, "y_score")
-    else:
-        plan = _plan(keys, {"decision": "y_pred"})
-        columns["y_pred"] = _text(y_pred, "y_pred")
-
-    roles, date_columns = _roles(plan), []
-    categorical = (roles.group, roles.split_column, *plan.spec.categorical)
-    for name in (*roles.for_split, *roles.slices):
-        values = _array(_column_of(dataset, name), name)
-        is_numeric = values.dtype.kind in _NUMERIC_DTYPES and name not in categorical
-        if is_numeric:
-            columns[name] = _numbers(values, name)
-        elif name == roles.time:
-            columns[name] = _seconds(values, name)
-            date_columns.append(name)
-        else:
-            columns[name] = _text(values, name)
-
-    table = _labelled_table(columns, blank_labels(plan.spec.positive))
-    data = label_rows(Batches.of(table), plan, roles, date_columns=date_columns)
-    scored = source_for(plan).score(data, Engine(), no_progress)
-    result = conclude(scored, plan, read_base(base) if base else None)
-    return replace(result, provenance=provenance.describe(plan, _digest(table), commit=None))
+    given = {str(name): dataset[name] for name in getattr(dataset, "columns", dataset)}
+    given |= {"y_true": y_true} | outputs
+    gates = Gates(_spec(_with_column_names(keys, given), outputs), BaseRun(base))
+    return gates.result(
+        each_gate(gates.plans, lambda name: _judge(gates.plans[name], given, gates.bases[name]))
+    )
 
 
-def _plan(keys: dict[str, Any], predictions: dict[str, str]) -> Plan:
+def _with_column_names(keys: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A key may be given the column itself. That joins the others, under the key's name."""
+
+    def named(name: str, value: Any) -> Any:
+        if isinstance(value, str) or not hasattr(value, "__len__"):
+            return value
+        while name in given:
+            name += "_"
+        given[name] = value
+        return name
+
+    keys = {key: named(key, value) if key in _COLUMN_KEYS else value for key, value in keys.items()}
+    if isinstance(keys.get("costs"), dict):
+        keys["costs"] = {key: named(f"{key}_cost", value) for key, value in keys["costs"].items()}
+    return keys
+
+
+def _spec(keys: dict[str, Any], outputs: dict[str, Any]) -> Plan | Suite:
     for key in _KEYS_FOR_FILES:
         if key in keys:
             raise input_error(_PLACE, f"`{key}` is for specs of files", "Remove it, or use `imbgate.run`.")
+    predictions = {"decision" if name == "y_pred" else "score": name for name in outputs}
     predictions["scale"] = keys.pop("scale", "probability")
-    keys |= {"dataset": "(in memory)", "label": "y_true", "predictions": predictions}
-    plan = build(keys, SpecFile(_PLACE.file, Path(), {}))
+    keys |= {"dataset": _IN_MEMORY, "label": "y_true", "predictions": predictions}
+    file = SpecFile(_PLACE.file, Path(), {})
+    return build_suite(keys, file) if "gates" in keys else build(keys, file)
+
+
+def _judge(plan: Plan, given: dict[str, Any], base: GateBase) -> Result:
+    spec = plan.spec
     if plan.split.kind == "file":
         raise input_error(_PLACE, "`split.test` names a file", "Use `split.column`, or `imbgate.run`.")
-    return plan
+    if spec.predictions is None or spec.predictions.file or spec.dataset.path != _IN_MEMORY:
+        raise input_error(
+            _PLACE, "a gate here takes no model and no file", "Remove it, or use `imbgate.run`."
+        )
+
+    def find(reference: str | int, place: Place) -> str:
+        if str(reference) not in given:
+            known = [name for name in given if name not in ("y_true", "y_score", "y_pred")]
+            remedy = suggest(reference, known) if known else "Pass it as `dataset={name: column}`."
+            raise input_error(_PLACE, f"`dataset` has no column {quoted(reference)}", remedy)
+        return str(reference)
+
+    roles, date_columns = assign_roles(plan, find), []
+    columns: dict[str, Column] = {}
+    for name in roles.columns:
+        values = _array(given[name], name)
+        holds_numbers = values.dtype.kind in _NUMERIC_DTYPES
+        if name in (roles.score, *roles.amounts) and name != roles.label:
+            columns[name] = _numbers(values, name)
+        elif name in roles.times and not holds_numbers:
+            columns[name] = _seconds(values, name)
+            date_columns.append(name)
+        elif holds_numbers and (
+            name in roles.times or name not in (roles.label, *roles.always_text, *roles.categorical)
+        ):
+            columns[name] = _numbers(values, name)
+        else:
+            columns[name] = _text(values, name)
+
+    table = _table(columns, _ids(given[roles.id], roles.id) if roles.id else None, roles.label)
+    table = table.labelled(roles.label, blank_labels(spec.positive))
+    data = label_rows(Batches.of(table), plan, roles, date_columns=date_columns)
+    result = conclude(source_for(plan, Shared()).score(data, Engine(), no_progress), plan, base)
+    return replace(result, provenance=provenance.describe(plan, _digest(table), commit=None))
 
 
-def _roles(plan: Plan) -> Roles:
-    def name(reference: str | int | None) -> str | None:
-        return None if reference is None else str(reference)
-
-    predictions, split = plan.spec.predictions, plan.split
-    assert predictions
-    return Roles(
-        label="y_true",
-        score=name(predictions.score),
-        decision=name(predictions.decision),
-        group=name(split.group),
-        time=name(split.time),
-        split_column=name(split.column),
-        slices={str(written): written for written in plan.spec.slices},
-    )
-
-
-def _column_of(dataset: Any, name: str) -> Any:
-    known = [str(column) for column in getattr(dataset, "columns", dataset)]
-    if name not in known:
-        remedy = suggest(name, known) if known else "Pass it as `dataset={name: column}`."
-        raise input_error(_PLACE, f"`dataset` has no column {quoted(name)}", remedy)
-    return dataset[name]
-
-
-def _labelled_table(columns: dict[str, Column], blanks: frozenset[str]) -> Table:
-    labels = Table(columns).text("y_true")
-    for name, column in columns.items():
-        if len(column) != len(labels):
-            cause = f"{name} has {len(column):,} values, and y_true has {len(labels):,}"
-            raise input_error(_PLACE, cause, "Give one for each row.")
-    kept = ~labels.where(lambda label: label.casefold() in blanks)
-    if not kept.all():
-        columns = {name: column[kept] for name, column in columns.items()}
-    size = int(np.count_nonzero(kept))
+def _table(columns: dict[str, Column], ids: Ids | None, label: str) -> Table:
+    size = len(columns[label])
+    sizes = {name: len(column) for name, column in columns.items()} | ({"id": len(ids.hashes)} if ids else {})
+    for name, own in sizes.items():
+        if own != size:
+            raise input_error(
+                _PLACE, f"{name} has {own:,} values, and {label} has {size:,}", "Give one for each row."
+            )
     span = Span(
-        part=0,
-        first_row=0,
-        size=size,
-        kept=kept,
-        unlabelled=len(kept) - size,
-        bad_cells={},
-        locate=lambda row: f"evaluate, index {row}",
+        0, 0, size, kept=None, unlabelled=0, bad_cells={}, locate=lambda row: f"evaluate, index {row}"
     )
-    return Table(columns, (span,))
+    return Table(columns, (span,), ids=ids)
+
+
+def _ids(values: Any, name: str) -> Ids:
+    array = _array(values, name)
+    if array.dtype.kind in "iu":
+        return Ids.of(array.astype(np.bytes_), BLANK_LABELS)
+    cells = [_cell(value).encode(errors="replace") for value in array.tolist()]
+    if max(map(len, cells), default=0) > MAX_ID_BYTES:
+        raise input_error(_PLACE, f"an id is at most {MAX_ID_BYTES} bytes long", "Check `id`.")
+    return Ids.of(np.array(cells, dtype=np.bytes_), BLANK_LABELS)
 
 
 def _digest(table: Table) -> str:

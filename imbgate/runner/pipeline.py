@@ -1,8 +1,8 @@
 """The order of the steps, from a plan to a result."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 
@@ -19,82 +19,127 @@ from imbgate.gate.comparison import has_same_target, require_same_target
 from imbgate.gate.judge import judge
 from imbgate.gate.single_features import examine_features
 from imbgate.models.sources.registry import source_for
-from imbgate.models.sources.source import ModelSource
-from imbgate.models.user_code import importable
-from imbgate.result.record import Record
-from imbgate.result.stored import read_base
+from imbgate.models.sources.source import Shared
+from imbgate.models.user_code import Imports
 from imbgate.runner import provenance
 from imbgate.runner.assemble import assemble
 from imbgate.runner.base import BaseRun
-from imbgate.runner.result import Result
+from imbgate.runner.result import Result, Results
+from imbgate.runner.suite import GateBase, Gates, each_gate, refuse_any
+from imbgate.spec.gates import Suite, plans_of
 from imbgate.spec.plan import Plan
 
 
-def run(plan: Plan, base: BaseRun, progress: Progress = no_progress) -> Result:
-    earlier = read_base(base.folder) if base.folder else None
-    source = source_for(plan)
-    with (
-        _opened(plan, source) as (dataset, roles),
-        importable(source.code_folders),
-        _engine(plan, source) as engine,
-        ThreadPoolExecutor(2) as background,
-    ):
-        progress("reading the data")
-        # Reading releases the interpreter's lock, so the slowest imports run beside it.
-        imports = [background.submit(import_module, library) for library in source.libraries]
-        data = source.read(dataset, roles, engine)
-        dataset.close()
-        files = [file.path for file in dataset.parts.files]
-        identity = background.submit(provenance.identify, files, plan.file.folder)
-        for pending in imports:
-            pending.result()
-        scored = source.score(data, engine, progress)
-        del data  # a source may have put its own copy of the rows in their place
+def run(spec: Plan | Suite, base: BaseRun, progress: Progress = no_progress) -> Result | Results:
+    gates = Gates(spec, base)
+    with _Run(gates.plans) as steps:
+        # Every gate says what it needs before any reads, so that a file is read once for all.
+        refuse_any(each_gate(gates.plans, steps.order))
+        steps.shared.files.stop_taking_orders()
 
-        progress("judging")
-        if base.is_optional and earlier and not has_same_target(earlier, scored.data):
-            earlier, base = None, BaseRun(why_absent="it is about another label")
-        result = conclude(scored, plan, earlier, base.absence_note)
+        def judged(name: str) -> Result:
+            prefix = f"{name}: " if isinstance(spec, Suite) else ""
+            return steps.judge(name, gates.bases[name], lambda step: progress(prefix + step))
+
+        return gates.result(each_gate(gates.plans, judged))
+
+
+def conclude(scored: ScoredData, plan: Plan, base: GateBase) -> Result:
+    """Check, explain and assemble."""
+    if base.stored and base.is_optional and not has_same_target(base.stored.record, scored.data):
+        base = GateBase(None, why_absent="it is about another label")
+    if base.stored:
+        require_same_target(base.stored.record, scored.data)
+    features = examine_features(scored)
+    plots = Plots.choose(scored, features.strength, plan)
+    verdict = judge(scored, features, plan, base.stored, plots.cuts)
+    return assemble(plan, scored, features, verdict, advise(scored, verdict, plan), plots, base)
+
+
+def validate(spec: Plan | Suite) -> str:
+    """Check the spec against its data, without fitting or loading the user's code. Returns what it found."""
+    plans = plans_of(spec)
+    with _Run(plans) as steps:
+        refuse_any(each_gate(plans, lambda name: steps.sources[name].order_for_validating(*steps.open(name))))
+        found = each_gate(plans, steps.validate)
+    refuse_any(found)
+    if isinstance(spec, Suite):
+        return "".join(f"\n  {name}: {line}" for name, line in found.items())
+    return f" {found[spec.title]}"
+
+
+class _Run(ExitStack):
+    """Each gate's steps, and what the gates hold open together."""
+
+    def __init__(self, plans: Mapping[str, Plan]) -> None:
+        super().__init__()
+        self.shared, self._plans = Shared(), plans
+        self.sources = {name: source_for(plan, self.shared) for name, plan in plans.items()}
+        self._unread = set(plans)
+        self.callback(self.shared.files.close)
+        self._background = self.enter_context(ThreadPoolExecutor(2))
+
+    def open(self, name: str) -> tuple[Dataset, Roles]:
+        """A missing model and missing columns are reported together."""
+        plan, problems = self._plans[name], Problems()
+        with problems.collecting():
+            self.sources[name].require_files()
+        with problems.collecting():
+            dataset = self.shared.files.dataset(plan)
+            others = (
+                other for other in self._plans.values() if other.spec.dataset.path == plan.spec.dataset.path
+            )
+            roles = assign_roles(plan, dataset.column, [other.spec.label for other in others])
+        problems.raise_any()
+        return dataset, roles
+
+    def order(self, name: str) -> None:
+        opened = self.open(name)
+        with self._imports(name).allowed():
+            self.sources[name].order(*opened)
+
+    def judge(self, name: str, base: GateBase, progress: Progress) -> Result:
+        plan, source, engine = self._plans[name], self.sources[name], self._engine(name)
+        with self._imports(name).allowed():
+            progress("reading the data")
+            # Reading releases the interpreter's lock, so the slowest imports run beside it.
+            imports = [self._background.submit(import_module, library) for library in source.libraries]
+            data = source.read(engine)
+            self._unread.remove(name)
+            if not self._unread:
+                self.shared.files.close()
+            files = source.input_files
+            identity = self.shared.once(
+                tuple(files), lambda: self._background.submit(provenance.identify, files, plan.file.folder)
+            )
+            for pending in imports:
+                pending.result()
+            scored = source.score(data, engine, progress)
+            del data  # a source may have put its own copy of the rows in their place
+
+            progress("judging")
+            result = conclude(scored, plan, base)
         inputs = tuple(path.resolve() for path in files)
         return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=inputs)
 
+    def validate(self, name: str) -> str:
+        data, model = self.sources[name].validate()
+        rows = f"{data.classes.rows:,} rows, {data.classes.positive_rows:,} positive"
+        return f"{rows}; {model}; judging {splits.describe(self._plans[name].split, data.roles)}"
 
-def conclude(scored: ScoredData, plan: Plan, base: Record | None, base_absence: str | None = None) -> Result:
-    """Check, explain and assemble."""
-    if base:
-        require_same_target(base, scored.data)
-    features = examine_features(scored)
-    plots = Plots.choose(scored, features.strength, plan)
-    verdict = judge(scored, features, plan, base, plots.cuts)
-    return assemble(plan, scored, features, verdict, advise(scored, verdict, plan), plots, base_absence)
+    def _imports(self, name: str) -> Imports:
+        folders = self.sources[name].code_folders
+        return self.shared.once((Imports, *folders), lambda: Imports(folders))
 
+    def _engine(self, name: str) -> Engine:
+        plan = self._plans[name]
+        if plan.spec.engine is None:
+            return Engine()
+        from imbgate.runner import cluster
 
-def validate(plan: Plan) -> str:
-    """Check the spec against its data, without fitting or loading the user's code. Returns what it found."""
-    source = source_for(plan)
-    with _opened(plan, source) as (dataset, roles):
-        data, model = source.validate(dataset, roles)
-    rows = f"{data.classes.rows:,} rows, {data.classes.positive_rows:,} positive"
-    return f"{rows}; {model}; judging {splits.describe(plan.split, roles)}"
-
-
-@contextmanager
-def _opened(plan: Plan, source: ModelSource) -> Iterator[tuple[Dataset, Roles]]:
-    """A missing model and missing columns are reported together."""
-    problems = Problems()
-    with ExitStack() as stack:
-        with problems.collecting():
-            source.require_files()
-        with problems.collecting():
-            dataset = stack.enter_context(closing(Dataset(plan)))
-            roles = assign_roles(dataset)
-        problems.raise_any()
-        yield dataset, roles
-
-
-def _engine(plan: Plan, source: ModelSource) -> AbstractContextManager[Engine]:
-    if plan.spec.engine is None:
-        return nullcontext(Engine())
-    from imbgate.runner import cluster
-
-    return cluster.connect(plan.spec.engine.dask, source.code_folders, plan.at("engine"))
+        address = plan.spec.engine.dask
+        folders = [folder for source in self.sources.values() for folder in source.code_folders]
+        return self.shared.once(
+            (Engine, address),
+            lambda: self.enter_context(cluster.connect(address, folders, plan.at("engine"))),
+        )

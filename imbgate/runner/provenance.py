@@ -52,10 +52,13 @@ def describe(plan: Plan, data_sha256: str, commit: str | None) -> Provenance:
 def _as_written(spec: Spec) -> dict[str, Any]:
     """The keys that the user gave, in their short forms, and the seed."""
     keys = spec.model_dump(mode="json", exclude_unset=True, exclude={"engine"})
+    if second_file := keys.get("predictions", {}).get("file"):
+        second_file["path"] = _without_machine(second_file["path"])
+        if list(second_file) == ["path"]:
+            keys["predictions"]["file"] = second_file["path"]
     for section, key in _PATHS:
-        path = PurePath((keys.get(section) or {}).get(key, ""))
-        if path.is_absolute():
-            keys[section][key] = path.name
+        if written := (keys.get(section) or {}).get(key):
+            keys[section][key] = _without_machine(written)
     for section, key in _SHORT_FORMS:
         if list(keys.get(section, ())) == [key]:
             keys[section] = keys[section][key]
@@ -64,3 +67,7 @@ def _as_written(spec: Spec) -> dict[str, Any]:
     if spec.plot == []:
         keys["plot"] = False
     return keys | {"seed": spec.seed}
+
+
+def _without_machine(path: str) -> str:
+    return PurePath(path).name if PurePath(path).is_absolute() else path

@@ -1,6 +1,6 @@
 """Every key of the spec, as the user wrote it. The JSON Schema and the reference page are made from here."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -10,10 +10,12 @@ from imbgate.spec import values
 from imbgate.spec.values import (
     ColumnRef,
     ColumnRefs,
+    GapText,
     MethodName,
     MetricLimits,
     Name,
     Names,
+    Price,
     Section,
     Share,
     one_of,
@@ -56,6 +58,9 @@ class DatasetSection(Section):
     )
 
 
+DataFiles = Annotated[DatasetSection, shorthand(lambda path: {"path": path}, DatasetSection | str)]
+
+
 class SplitSection(Section):
     test_size: Annotated[float, Field(gt=0, lt=1)] = Field(
         default=0.3, description="The share of rows to judge."
@@ -64,6 +69,14 @@ class SplitSection(Section):
         default=None, description="Rows with one value of this column stay on one side."
     )
     time: ColumnRef | None = Field(default=None, description="Judge the latest rows by this column.")
+    start: Name | None = Field(
+        default=None, alias="from", description="Judge the rows from this time on, such as `2026-09-16`."
+    )
+    gap: GapText | None = Field(
+        default=None,
+        description="Such as `7d`: drop the training rows this near the judged ones, whose "
+        "labels would not be known yet.",
+    )
     column: ColumnRef | None = Field(
         default=None, description="A column that says `train` or `test` for each row."
     )
@@ -97,6 +110,10 @@ class ModelSection(Section):
 
 
 class PredictionsSection(Section):
+    file: DataFiles | None = Field(
+        default=None,
+        description="A second file that has the column, joined by `id`. It takes the keys of `dataset`.",
+    )
     score: ColumnRef | None = Field(
         default=None, description="A column of scores, higher for the positive class."
     )
@@ -121,8 +138,8 @@ class ThresholdSection(Section):
 
 
 class CostsSection(Section):
-    miss: Annotated[float, Field(ge=0, le=1e15)] = Field(description="The cost of a missed positive row.")
-    false_alarm: Annotated[float, Field(ge=0, le=1e15)] = Field(description="The cost of a false alarm.")
+    miss: Price = Field(description="The cost of a missed positive row: a number, or a column's name.")
+    false_alarm: Price = Field(description="The cost of a false alarm: a number, or a column's name.")
 
 
 class SliceSection(Section):
@@ -164,9 +181,7 @@ class EngineSection(Section):
 class Spec(Section):
     """What to judge, and what counts as a pass."""
 
-    dataset: Annotated[DatasetSection, shorthand(lambda path: {"path": path}, DatasetSection | str)] = Field(
-        description="The data: a path from the spec's folder, or the keys below."
-    )
+    dataset: DataFiles = Field(description="The data: a path from the spec's folder, or the keys below.")
     label: ColumnRef = Field(description="The column of true classes.")
     floors: MetricLimits = Field(min_length=1, description="Metric: its lowest passing value. At least one.")
     ceilings: MetricLimits = Field(default={}, description="Metric: its highest passing value.")
@@ -175,6 +190,24 @@ class Spec(Section):
     )
     positive: Annotated[Names, Field(min_length=1)] | None = Field(
         default=None, description="The class to catch, or a list to join. By default, the rarer of two."
+    )
+    weight: ColumnRef | None = Field(
+        default=None, description="For sampled data: a column of how many real rows each row stands for."
+    )
+    prevalence: Annotated[float, Field(ge=1e-9, lt=1)] | None = Field(
+        default=None, description="For sampled data: the positive rows' real share."
+    )
+    id: ColumnRef | None = Field(
+        default=None, description="A column that identifies each row, for joins, `--base` and errors.csv."
+    )
+    entity: ColumnRef | None = Field(
+        default=None,
+        description="A column such as the patient or card, whose rows count as one piece of "
+        "evidence. By default, `split.group`.",
+    )
+    time: ColumnRef | None = Field(
+        default=None,
+        description="A column of each row's time, for periods and a plot. By default, `split.time`.",
     )
     features: Annotated[ColumnRefs, Field(min_length=1)] | None = Field(
         default=None, description="The columns to use. By default, every usable one."
@@ -199,7 +232,7 @@ class Spec(Section):
         description="`logistic_regression` (the default), `random_forest`, `gradient_boosting`, or your own.",
     )
     predictions: PredictionsSection | None = Field(
-        default=None, description="The dataset already holds a model's output."
+        default=None, description="A model's output, which is in the dataset or in a second file."
     )
     methods: Annotated[list[MethodName], or_single(MethodName)] = Field(
         default=_DEFAULT_METHODS,
@@ -211,7 +244,9 @@ class Spec(Section):
     ] = Field(
         ThresholdSection(), description="Sets the threshold of `tuned_threshold`, or of a finished model."
     )
-    costs: CostsSection | None = Field(default=None, description="Adds the metric and the objective `cost`.")
+    costs: CostsSection | None = Field(
+        default=None, description="Adds the metrics `cost` and `recall_by_cost`, and the objective `cost`."
+    )
     slices: Annotated[
         dict[ColumnRef, SliceSection],
         BeforeValidator(
@@ -236,4 +271,7 @@ class Spec(Section):
     ] = Field(
         default=None,
         description="`dask` starts a local cluster. By default all work is done in this process.",
+    )
+    gates: dict[str, dict[str, Any]] = Field(
+        default={}, description="Name: keys to lay over those above. Each entry is a gate of its own."
     )

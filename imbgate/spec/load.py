@@ -9,11 +9,12 @@ from pydantic_core import ErrorDetails
 
 from imbgate.core.errors import InputError, Place, Problem, Problems, input_error
 from imbgate.core.wording import quoted, suggest
-from imbgate.spec import document, rules
+from imbgate.spec import document, gates, rules
+from imbgate.spec.gates import Suite
 from imbgate.spec.keys import Spec
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import Key, SpecFile
-from imbgate.spec.values import Mistake, section_of
+from imbgate.spec.values import Mistake, Section, section_of
 
 _EXAMPLE = "A spec needs `dataset`, `label` and `floors`; `imbgate init DATA` writes one."
 _STAND_INS: dict[str, object] = {"dataset": "", "label": 1, "floors": {"recall": 0}}
@@ -28,12 +29,27 @@ _EXPECTED = {
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
-def load(path: Path) -> Plan:
+def load(path: Path) -> Plan | Suite:
     problems = Problems()
     keys, places = document.read(path, problems)
     if not isinstance(keys, dict):
         raise input_error(Place(str(path), 1, 1), "the spec is empty or has no keys", _EXAMPLE)
-    return build(keys, SpecFile(str(path), path.absolute().parent, places), problems)
+    file = SpecFile(str(path), path.absolute().parent, places)
+    return build_suite(keys, file, problems) if "gates" in keys else build(keys, file, problems)
+
+
+def build_suite(keys: dict[Any, Any], file: SpecFile, problems: Problems | None = None) -> Suite:
+    problems, plans = problems or Problems(), {}
+    by_gate: dict[str, tuple[Problem, ...]] = {}
+    for name, (own_keys, own_file) in gates.laid_over(keys, file, problems).items():
+        try:
+            plans[name] = build(own_keys, own_file)
+            by_gate[name] = ()
+        except InputError as error:
+            by_gate[name] = error.problems
+    problems.extend(gates.named_problems(by_gate))
+    problems.raise_any()
+    return Suite(str(keys.get("name") or Path(file.name).stem), plans)
 
 
 def build(keys: dict[Any, Any], file: SpecFile, problems: Problems | None = None) -> Plan:
@@ -71,7 +87,7 @@ def _blanks(value: object, key: Key) -> Iterator[Key]:
 
 def _key(error: ErrorDetails) -> Key:
     location = error["loc"]
-    return location[:2] if location[:2] == ("dataset", "header") else location
+    return location[:-1] if location[-2:-1] == ("header",) else location  # without the union's member
 
 
 def _dotted(key: Key) -> str:
@@ -101,5 +117,8 @@ def _problem(error: ErrorDetails, file: SpecFile) -> Problem:
 
 
 def _keys_of(parent: Key) -> list[str]:
-    section = section_of(Spec.model_fields[str(parent[0])].annotation) if parent else Spec
-    return list(section.model_fields) if section else []
+    section: type[Section] | None = Spec
+    for key in parent:
+        if section and key in section.model_fields:  # else it is a slice's column
+            section = section_of(section.model_fields[str(key)].annotation)
+    return [field.alias or name for name, field in section.model_fields.items()] if section else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,19 +11,22 @@ from imbgate.core.errors import Place
 from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.spec.keys import Spec
 from imbgate.spec.model_kinds import ModelKind, kind_of
-from imbgate.spec.spec_file import SpecFile
+from imbgate.spec.spec_file import Key, SpecFile
+from imbgate.spec.values import Gap
 from imbgate.stats.limits import Goal, Limit
 from imbgate.stats.metric_types import CountMetric, Metric
-from imbgate.stats.metrics import COUNT_METRICS, METRICS
+from imbgate.stats.metrics import COUNT_METRICS, METRICS, metric_named
+from imbgate.stats.point_metric import PointMetric
 
 
 class ThresholdRule(NamedTuple):
     """The threshold of a finished model, or of the method `tuned_threshold`."""
 
-    kind: Literal["own", "fixed", "tuned"]  # "own" leaves the decision to the model
+    kind: Literal["own", "fixed", "tuned", "point"]  # "own" leaves the decision to the model
     value: float | None = None
     objective: CountMetric | None = None  # None tunes for the gate's own limits
     in_sample: bool = False
+    point: PointMetric | None = None  # rows are flagged at its operating point, and there is no threshold
 
 
 class SplitRule(NamedTuple):
@@ -33,11 +37,17 @@ class SplitRule(NamedTuple):
     time: str | int | None = None
     column: str | int | None = None
     test_path: str | None = None
+    start: str | None = None  # as written, like the gap
+    gap: str | None = None
 
     @property
     def is_given(self) -> bool:
         """Whether each row says for itself if it is judged, so that no other row need be seen."""
         return self.kind in ("none", "column", "file")
+
+    @property
+    def parsed_gap(self) -> Gap | None:
+        return Gap.parse(self.gap) if self.gap else None
 
 
 @dataclass(frozen=True)
@@ -64,9 +74,9 @@ class Plan:
             methods=[AS_SHIPPED] if model.finished else spec.methods,
             gated=_gated_method(spec, model),
             threshold=_threshold_rule(spec, model),
-            split=_split_rule(spec),
+            split=_split_rule(spec, model),
             goal=Goal(limits, spec.gate.baseline_margin, spec.gate.accuracy_margin),
-            metrics=[metric for metric in METRICS.values() if spec.costs or not metric.in_money],
+            metrics=_reported_metrics(spec),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,15 +91,38 @@ class Plan:
         return self.spec.name or Path(self.file.name).stem
 
     @property
-    def costs(self) -> tuple[float, float]:
-        """Of a miss and of a false alarm."""
+    def prices(self) -> tuple[float, float] | None:
+        """Of a miss and of a false alarm, unless either comes from a column."""
         costs = self.spec.costs
-        return (costs.miss, costs.false_alarm) if costs else (0.0, 0.0)
+        if costs is None or isinstance(costs.miss, str) or isinstance(costs.false_alarm, str):
+            return None
+        return costs.miss, costs.false_alarm
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.spec.weight is not None or self.spec.prevalence is not None
+
+    @property
+    def has_entities(self) -> bool:
+        return self.spec.entity is not None or self.split.group is not None
+
+    @property
+    def periods(self) -> list[str]:
+        """Those that metrics such as `precision@top=100/day` go by."""
+        conditions = (metric.condition for metric in self.metrics if isinstance(metric, PointMetric))
+        return sorted({condition.period for condition in conditions if condition.period})
+
+    @property
+    def needs_dates(self) -> bool:
+        """Whether times must be on the calendar, and not merely in order."""
+        gap = self.split.parsed_gap
+        starts_at_date = self.split.start is not None and not is_plain_number(self.split.start)
+        return bool(self.periods or starts_at_date or (gap and gap.in_seconds))
 
     @property
     def threshold_is_chosen(self) -> bool:
         """Whether the verdict rests on a threshold that the model must then be shipped with."""
-        return self.gated in (TUNED, AS_SHIPPED) and self.threshold.kind != "own"
+        return self.gated in (TUNED, AS_SHIPPED) and self.threshold.kind in ("fixed", "tuned")
 
     @property
     def needs_training_rows(self) -> bool:
@@ -103,8 +136,32 @@ class Plan:
         return _limits("floor", self.spec.slices[column].floors)
 
 
+def is_plain_number(written: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", written))
+
+
+def limit_tables(spec: Spec) -> dict[Key, dict[str, float]]:
+    """Everywhere that the spec names metrics."""
+    tables: dict[Key, dict[str, float]] = {
+        ("floors",): spec.floors,
+        ("ceilings",): spec.ceilings,
+        ("gate", "max_drop"): spec.gate.max_drop,
+    }
+    return tables | {("slices", column, "floors"): rule.floors for column, rule in spec.slices.items()}
+
+
+def _reported_metrics(spec: Spec) -> list[Metric]:
+    names = [name for name, metric in METRICS.items() if not metric.needs_costs]
+    if spec.costs:
+        names.append("cost")
+        if isinstance(spec.costs.miss, str):  # or it would only repeat recall
+            names.append("recall_by_cost")
+    names += [name for limits in limit_tables(spec).values() for name in limits]
+    return [metric_named(name) for name in dict.fromkeys(names)]
+
+
 def _limits(kind: Literal["floor", "ceiling"], values: dict[str, float]) -> list[Limit]:
-    return [Limit(kind, METRICS[name], value) for name, value in values.items()]
+    return [Limit(kind, metric_named(name), value) for name, value in values.items()]
 
 
 def _gated_method(spec: Spec, model: ModelKind) -> str:
@@ -123,6 +180,8 @@ def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:
     if threshold.value is not None:
         return ThresholdRule("fixed", threshold.value)
     if model.finished:
+        if point := _point_to_judge_at(spec):
+            return ThresholdRule("point", point=point)
         raw_scores = spec.predictions is not None and spec.predictions.scale == "raw"
         tunes = spec.has("threshold") or raw_scores
     else:
@@ -133,7 +192,16 @@ def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:
     return ThresholdRule("tuned", objective=objective, in_sample=threshold.tune_on == "in_sample")
 
 
-def _split_rule(spec: Spec) -> SplitRule:
+def _point_to_judge_at(spec: Spec) -> PointMetric | None:
+    """The first floor with a parameter, if no floor depends on a threshold and the spec gives none."""
+    floors = [metric_named(name) for name in spec.floors]
+    has_decisions = spec.predictions is not None and spec.predictions.decision is not None
+    if spec.has("threshold") or has_decisions or any(isinstance(metric, CountMetric) for metric in floors):
+        return None
+    return next((metric for metric in floors if isinstance(metric, PointMetric)), None)
+
+
+def _split_rule(spec: Spec, model: ModelKind) -> SplitRule:
     split = spec.split
     if split is None or (spec.predictions and not spec.has("split")):
         return SplitRule("none")
@@ -141,8 +209,13 @@ def _split_rule(spec: Spec) -> SplitRule:
         return SplitRule("column", group=split.group, column=split.column)
     if split.test is not None:
         return SplitRule("file", group=split.group, test_path=split.test)
+    if split.time is not None or split.start is not None or split.gap is not None:
+        time = spec.time if split.time is None else split.time
+        return SplitRule(
+            "time", split.test_size, group=split.group, time=time, start=split.start, gap=split.gap
+        )
+    # A model that was fitted on some of an entity's rows would know the rest.
+    group = spec.entity if split.group is None and not model.finished else split.group
     if split.folds is not None:
-        return SplitRule("folds", group=split.group, folds=split.folds)
-    if split.time is not None:
-        return SplitRule("time", split.test_size, group=split.group, time=split.time)
-    return SplitRule("random", split.test_size, group=split.group)
+        return SplitRule("folds", group=group, folds=split.folds)
+    return SplitRule("random", split.test_size, group=group)

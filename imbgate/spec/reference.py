@@ -4,15 +4,30 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from imbgate.spec.keys import Spec
+from imbgate.core.names import GATE_NAME
+from imbgate.spec.keys import DatasetSection, Spec
 from imbgate.spec.values import Section, section_of
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.conditions import PATTERN
+from imbgate.stats.metrics import METRICS, POINT_METRICS
 
 
 def json_schema() -> dict[str, Any]:
     schema = Spec.model_json_schema()
     _name_metrics(schema)
+    _allow_gates(schema)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "imbgate spec"}
+
+
+def _allow_gates(schema: dict[str, Any]) -> None:
+    """An entry takes the spec's own keys. With `gates`, a required key may be in either place."""
+    entry = {name: {"$ref": f"#/properties/{name}"} for name in schema["properties"] if name != "gates"}
+    schema["properties"]["gates"] |= {
+        "propertyNames": {"pattern": f"^{GATE_NAME.pattern}$"},
+        "additionalProperties": {"type": "object", "properties": entry, "additionalProperties": False},
+    }
+    schema["if"] = {"required": ["gates"]}
+    costs = {"required": schema["$defs"]["CostsSection"].pop("required")}
+    schema["else"] = {"required": schema.pop("required"), "properties": {"costs": costs}}
 
 
 def _name_metrics(node: object) -> None:
@@ -25,6 +40,7 @@ def _name_metrics(node: object) -> None:
     if isinstance(limit, dict) and limit.get("type") == "number":
         node.pop("propertyNames", None)
         node["additionalProperties"] = False
+        node["patternProperties"] = {f"^(recall|precision)@{PATTERN}$": limit | {"maximum": 1}}
         node["properties"] = {}
         for name, metric in METRICS.items():
             node["properties"][name] = limit | {"description": metric.meaning}
@@ -35,6 +51,7 @@ def _name_metrics(node: object) -> None:
 def reference() -> str:
     """The tables of docs/spec.md."""
     metrics = [f"| `{name}` | {metric.meaning} |" for name, metric in METRICS.items()]
+    metrics += [f"| `{example}` | {meaning} |" for example, meaning in POINT_METRICS.items()]
     keys = ["## Keys", "", "| Key | Default | Meaning |", "|---|---|---|", *_rows(Spec, "")]
     return "\n".join([*keys, "", "## Metrics", "", "| Metric | Meaning |", "|---|---|", *metrics, ""])
 
@@ -46,8 +63,8 @@ def _rows(section: type[Section], prefix: str) -> Iterator[str]:
             default = "required"
         elif not inner and field.default not in (None, [], {}):
             default = "`" + json.dumps(field.default).replace('"', "") + "`"
-        yield f"| `{prefix}{name}` | {default} | {field.description} |"
-        if inner:
+        yield f"| `{prefix}{field.alias or name}` | {default} | {field.description} |"
+        if inner and not (prefix and inner is DatasetSection):  # whose keys are listed once
             yield from _rows(inner, f"{name}.COLUMN." if name == "slices" else f"{name}.")
 
 

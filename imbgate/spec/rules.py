@@ -8,9 +8,10 @@ from imbgate.core.errors import Problem
 from imbgate.core.wording import listing, quoted
 from imbgate.methods.registry import AS_SHIPPED, TUNED
 from imbgate.spec.model_kinds import MODEL_KINDS, kinds_named
-from imbgate.spec.plan import Plan
+from imbgate.spec.plan import Plan, limit_tables
 from imbgate.spec.spec_file import Key
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.metrics import metric_named
+from imbgate.stats.point_metric import PointMetric
 
 Mistakes = Iterator[tuple[Key, str, str]]  # each with its key, its cause and its remedy
 
@@ -27,20 +28,10 @@ def contradictions(plan: Plan, broken: set[str]) -> Iterator[Problem]:
                 yield Problem(plan.at(*key), cause, remedy)
 
 
-def _limit_tables(plan: Plan) -> dict[Key, dict[str, float]]:
-    spec = plan.spec
-    tables: dict[Key, dict[str, float]] = {
-        ("floors",): spec.floors,
-        ("ceilings",): spec.ceilings,
-        ("gate", "max_drop"): spec.gate.max_drop,
-    }
-    return tables | {("slices", column, "floors"): rule.floors for column, rule in spec.slices.items()}
-
-
 def _ranges(plan: Plan) -> Mistakes:
-    for key, limits in _limit_tables(plan).items():
+    for key, limits in limit_tables(plan.spec).items():
         for name, value in limits.items():
-            metric = METRICS[name]
+            metric = metric_named(name)
             if value > 1 and not metric.in_money:
                 remedy = f"For {value:g}%, write {value / 100:g}." if value <= 100 else "Write 0 to 1."
                 yield (*key, name), f"{name} is never above 1, so {value:g} cannot be its limit", remedy
@@ -56,14 +47,29 @@ def _crossed_limits(plan: Plan) -> Mistakes:
 
 def _costs(plan: Plan) -> Mistakes:
     if plan.spec.costs:
-        if not any(plan.costs):
+        if plan.prices == (0, 0):
             yield ("costs",), "both costs are 0, so every model is free", "Give a price above 0."
         return
-    named = {(*key, name): name for key, limits in _limit_tables(plan).items() for name in limits}
-    named["threshold", "objective"] = plan.spec.threshold.objective
+    named = {(*key, name): name for key, limits in limit_tables(plan.spec).items() for name in limits}
+    if plan.spec.threshold.objective != "floors":
+        named["threshold", "objective"] = plan.spec.threshold.objective
     for key, name in named.items():
-        if name in METRICS and METRICS[name].in_money:
+        if metric_named(name).needs_costs:
             yield key, f"`{name}` needs the price of each mistake", "Add `costs: {miss: 20, false_alarm: 1}`."
+
+
+def _weights(plan: Plan) -> Mistakes:
+    if plan.spec.weight is not None and plan.spec.prevalence is not None:
+        yield ("prevalence",), "`weight` and `prevalence` each say how the rows were sampled", "Keep one."
+
+
+def _periods(plan: Plan) -> Mistakes:
+    if plan.spec.time is not None or plan.split.time is not None:
+        return
+    for key, limits in limit_tables(plan.spec).items():
+        for metric in map(metric_named, limits):
+            if isinstance(metric, PointMetric) and metric.condition.period:
+                yield (*key, metric.name), f"`{metric.name}` needs each row's time", "Add `time: COLUMN`."
 
 
 def _paths(plan: Plan) -> Mistakes:
@@ -71,6 +77,8 @@ def _paths(plan: Plan) -> Mistakes:
         ("dataset", "path"): plan.spec.dataset.path,
         ("split", "test"): plan.split.test_path,
     }
+    if plan.spec.predictions and plan.spec.predictions.file:
+        paths["predictions", "file"] = plan.spec.predictions.file.path
     for kind in MODEL_KINDS:
         if kind.key and kind.names == "file":
             paths["model", kind.key] = kind.value(plan.spec)
@@ -82,12 +90,20 @@ def _paths(plan: Plan) -> Mistakes:
 
 
 def _dialect(plan: Plan) -> Mistakes:
-    delimiter, encoding = plan.spec.dataset.delimiter, plan.spec.dataset.encoding
-    if delimiter is not None and not _DELIMITER.fullmatch(delimiter):
-        remedy = 'Write it in quotes, as in ";", or `tab`.'
-        yield ("dataset", "delimiter"), "a delimiter is one character", remedy
-    if encoding is not None and not _is_text_encoding(encoding):
-        yield ("dataset", "encoding"), f"unknown encoding {quoted(encoding)}", "Try `utf-8` or `cp1252`."
+    predictions = plan.spec.predictions
+    sections = {
+        ("dataset",): plan.spec.dataset,
+        ("predictions", "file"): predictions.file if predictions else None,
+    }
+    for key, files in sections.items():
+        if files and files.delimiter is not None and not _DELIMITER.fullmatch(files.delimiter):
+            yield (
+                (*key, "delimiter"),
+                "a delimiter is one character",
+                'Write it in quotes, as in ";", or `tab`.',
+            )
+        if files and files.encoding is not None and not _is_text_encoding(files.encoding):
+            yield (*key, "encoding"), f"unknown encoding {quoted(files.encoding)}", "Try `utf-8` or `cp1252`."
 
 
 def _is_text_encoding(name: str) -> bool:
@@ -123,6 +139,12 @@ def _predictions(plan: Plan) -> Mistakes:
     for key in ("model", "features"):
         if spec.has(key):
             yield (key,), f"`{key}` has no effect on `predictions`", "Remove one of them."
+
+
+def _join(plan: Plan) -> Mistakes:
+    if plan.spec.predictions and plan.spec.predictions.file and plan.spec.id is None:
+        cause = "a second file is joined by each row's id"
+        yield ("predictions", "file"), cause, "Add `id: COLUMN`, which both files must have."
 
 
 def _plot(plan: Plan) -> Mistakes:
@@ -178,8 +200,14 @@ def _split(plan: Plan) -> Mistakes:
             yield ("split",), "a model that is fitted here needs rows held out", "Remove `split: none`."
         return
     ways = [key for key in ("time", "column", "test", "folds") if getattr(split, key) is not None]
+    if split.start is not None:
+        ways = ["from", *(way for way in ways if way != "time")]
     if split.has("test_size") and ways != ["time"]:
         ways.append("test_size")
+    if split.gap is not None and {"column", "test", "folds"}.intersection(ways):
+        yield ("split", "gap"), "`gap` is for a split by time", "Remove it, or split by `time`."
+    elif plan.split.kind == "time" and plan.split.time is None:
+        yield ("split",), "`from` and `gap` need each row's time", "Add `time: COLUMN`."
     if len(ways) > 1:
         yield ("split",), f"{listing(f'`{way}`' for way in ways)} each choose the test rows", "Keep one."
     if plan.model.may_have_seen_the_data and plan.split.kind in ("random", "folds"):
@@ -199,12 +227,15 @@ _RULES: dict[Callable[[Plan], Mistakes], tuple[str, ...]] = {
     _ranges: (),
     _crossed_limits: (),
     _costs: ("costs",),
+    _weights: (),
+    _periods: ("time", "split"),
+    _join: ("id",),
     _paths: (),
     _dialect: (),
     _model: (),
     _predictions: (),
     _plot: (),
     _methods: ("methods", "gate", "model", "predictions", "threshold"),
-    _threshold: ("model", "predictions", "split", "threshold"),
-    _split: ("model", "predictions", "split"),
+    _threshold: ("model", "predictions", "split", "threshold", "floors"),
+    _split: ("model", "predictions", "split", "time"),
 }

@@ -13,6 +13,7 @@ class SpecFile(NamedTuple):
     name: str
     folder: Path  # where its paths start
     places: dict[Key, Place]
+    gate: str | None = None  # which of its `gates`
 
     def at(self, *key: str | int) -> Place:
         """The place of a key, or of its nearest parent that was written out."""

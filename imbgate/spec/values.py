@@ -1,16 +1,23 @@
 """The kinds of value that the spec's keys take, and the short ways to write them."""
 
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, get_args
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from imbgate.core.wording import quoted, suggest
 from imbgate.methods.registry import METHODS
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.conditions import BadCondition
+from imbgate.stats.metrics import METRICS, metric_named
 
 # The nearest spelling to "pr_auc" is another metric altogether.
 _OUR_NAMES = {other: metric.name for metric in METRICS.values() for other in metric.other_names}
+
+_GAP = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(h|d|w|hours?|days?|weeks?)?")
+_SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400}
+
+MAX_AMOUNT = 1e15  # of a weight or a cost, so that no product of their sums overflows
 
 
 class Mistake(ValueError):
@@ -18,7 +25,9 @@ class Mistake(ValueError):
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, serialize_by_alias=True
+    )
 
     def has(self, key: str) -> bool:
         """Whether the user wrote the key."""
@@ -32,14 +41,17 @@ def section_of(annotation: Any) -> type[Section] | None:
     return next(filter(None, map(section_of, get_args(annotation))), None)
 
 
-def one_of(noun: str, *options: str) -> Any:
-    def choose(value: object) -> str:
-        name = str(value).strip().lower()
-        if name not in options:
-            raise Mistake(f"unknown {noun} {quoted(value)}", suggest(_OUR_NAMES.get(name, value), options))
-        return name
+def _choose(value: object, noun: str, options: Collection[str]) -> str:
+    name = str(value).strip().lower()
+    if name not in options:
+        raise Mistake(f"unknown {noun} {quoted(value)}", suggest(_OUR_NAMES.get(name, value), options))
+    return name
 
-    return BeforeValidator(choose, json_schema_input_type=Literal[options])
+
+def one_of(noun: str, *options: str) -> Any:
+    return BeforeValidator(
+        lambda value: _choose(value, noun, options), json_schema_input_type=Literal[options]
+    )
 
 
 def or_single(item: Any) -> BeforeValidator:
@@ -74,12 +86,56 @@ def _refuse_boolean(value: object) -> object:
     return str(value) if isinstance(value, bool) else value  # False would count as 0
 
 
+def _metric_name(value: object) -> str:
+    if "@" not in str(value):
+        return _choose(value, "metric", METRICS)
+    try:
+        return metric_named("".join(str(value).lower().split())).name
+    except BadCondition as error:
+        raise Mistake(*error.args) from None
+
+
+def _price_or_column(value: object) -> float | str:
+    written = _name(value)
+    try:
+        price = float(written)
+    except ValueError:
+        return written
+    if not 0 <= price <= MAX_AMOUNT:
+        raise Mistake(
+            f"a cost cannot be {quoted(written)}", f"It must be at least 0, and at most {MAX_AMOUNT:g}."
+        )
+    return price
+
+
+class Gap(NamedTuple):
+    length: float
+    in_seconds: bool  # else in the units of a column of numbers
+
+    @classmethod
+    def parse(cls, written: str) -> "Gap":
+        found = _GAP.fullmatch(written.strip().lower())
+        if not found:
+            raise Mistake(
+                f"unknown gap {quoted(written)}", "Write hours, days or weeks, as in `12h`, `7d` or `2w`."
+            )
+        number, unit = float(found[1]), found[2]
+        return cls(number * _SECONDS[unit[0]], True) if unit else cls(number, False)
+
+
+def _gap(value: object) -> str:
+    Gap.parse(written := _name(value))
+    return written
+
+
 Name = Annotated[str, BeforeValidator(_name), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Names = Annotated[list[Name], or_single(Name)]
 ColumnRef = Annotated[int | str, BeforeValidator(_name_or_position)]
 ColumnRefs = Annotated[list[ColumnRef], or_single(ColumnRef)]
 Share = Annotated[float, Field(ge=0, le=1)]
-MetricName = Annotated[str, one_of("metric", *METRICS)]
+MetricName = Annotated[str, BeforeValidator(_metric_name)]
+Price = Annotated[float | str, BeforeValidator(_price_or_column)]
+GapText = Annotated[str, BeforeValidator(_gap), WithJsonSchema({"type": ["string", "number"]})]
 MethodName = Annotated[str, one_of("method", *METHODS)]
 MetricLimits = dict[MetricName, Annotated[float, Field(ge=0), BeforeValidator(_refuse_boolean)]]
 

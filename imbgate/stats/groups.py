@@ -13,6 +13,8 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
 from imbgate.stats.metric_types import Metric
+from imbgate.stats.observations import Observations
+from imbgate.stats.point_metric import PointMetric
 from imbgate.stats.tally import Tally
 
 
@@ -21,20 +23,25 @@ class _Class(NamedTuple):
     group_size: float
 
 
-def design_effects(
-    metrics: Iterable[Metric], tally: Tally, positive: Bools, scores: Floats, flagged: Bools, group: Ints
-) -> dict[str, float]:
-    """For each metric, its variance over groups as a multiple of its variance over rows."""
-    if not len(group):
+def design_effects(metrics: Iterable[Metric], tally: Tally, rows: Observations) -> dict[str, float]:
+    """For each metric, its variance over entities as a multiple of its variance over rows."""
+    rows = rows.with_weight()
+    assert rows.entity is not None
+    if not len(rows.entity):
         return {}
-    classes = [_Class(rows, _typical_size(group[rows])) for rows in (positive, ~positive) if rows.any()]
-    return {
-        metric.name: _design_effect(
-            metric, metric.influences(tally, positive, scores, flagged), group, classes
-        )
-        for metric in metrics
-        if not isnan(metric.value(tally))
-    }
+    _, group = np.unique(rows.entity, return_inverse=True)  # so that the work follows the rows' number
+    classes = [_Class(own, _typical_size(group[own])) for own in (rows.positive, ~rows.positive) if own.any()]
+
+    def effect(metric: Metric, tally: Tally, rows: Observations) -> float:
+        influences = metric.influences(tally, rows)
+        if rows.weight is not None:
+            influences = influences * rows.weight
+        found = _design_effect(metric, influences, group, classes)
+        if isinstance(metric, PointMetric):  # where the point lies may rest on fewer entities still
+            return max(found, effect(metric.limited, *metric.at_point(tally, rows)))
+        return found
+
+    return {metric.name: effect(metric, tally, rows) for metric in metrics if not isnan(metric.value(tally))}
 
 
 def _design_effect(metric: Metric, influences: Floats, group: Ints, classes: list[_Class]) -> float:

@@ -7,18 +7,18 @@ NumPy loads only inside the functions that need it, as the table of metrics impo
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import exp, log, sqrt
+from math import exp, hypot, log, sqrt
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imbgate.result.estimate import Estimate
 
 if TYPE_CHECKING:
-    from imbgate.stats.counts import Counts
+    from imbgate.stats.counts import Counts, Pooled
     from imbgate.stats.curve import Curve, Influence
-    from imbgate.stats.tally import Tally
 
 DRAWS = 4000
+UNSEEN_ROWS = 1.5  # see `shifted`
 # DeLong's variance needs this many misranked rows' worth of evidence in the smaller class.
 _DELONG_ERRORS = 5
 
@@ -57,13 +57,42 @@ def binomial(share: float, trials: float, level: Level) -> Interval:
     return method(share, trials, level.tail)
 
 
+def weighted_binomial(hits: Pooled, misses: Pooled, level: Level) -> Interval:
+    """For the hits' share of the weight: the binomial interval of the rows seen, with each end then weighed.
+
+    It is exact when the hits share one weight and the misses another, as under a stated prevalence.
+    """
+    rows = hits.rows + misses.rows
+    low, high = (
+        end * hits.unit / (end * hits.unit + (1 - end) * misses.unit)
+        for end in binomial(hits.rows / rows, rows / level.design_effect, level)
+    )
+    return low, high
+
+
+def combined(value: float, *sources: Interval) -> Interval:
+    """Intervals that each allow for one independent source of error, as one (Zou and Donner's MOVER)."""
+    below = hypot(*(max(value - low, 0) for low, _ in sources))
+    above = hypot(*(max(high - value, 0) for _, high in sources))
+    return max(value - below, 0), min(value + above, 1)
+
+
+def shifted(interval: Interval, value: float, unseen: list[float]) -> Interval:
+    """Uneven weights have a long tail, which a sample may lack. So, as Fay and Feuer do for weighted rates,
+    each end allows for unseen rows of the largest weight. `unseen` are the values that those could give.
+    How many is our own choice, and rests on the coverage that benchmarks/intervals.py measures.
+    """
+    low, high = interval
+    return low + (min([value, *unseen]) - value), high + (max([value, *unseen]) - value)
+
+
 def equivalent_trials(value: float, variance: float, fewest: float) -> float:
     """The number of trials at which a proportion of this value has this variance."""
     return max(value * (1 - value) / variance, fewest) if variance else fewest
 
 
 def resampled(
-    tally: Tally, formula: Callable[[Counts], Any], lower_is_better: bool, level: Level
+    counts: Counts, formula: Callable[[Counts], Any], lower_is_better: bool, level: Level
 ) -> Interval:
     """Resample the four counts, which is the same as resampling the rows.
 
@@ -72,10 +101,16 @@ def resampled(
     """
     import numpy as np
 
-    def quantiles(tp: float, fp: float, fn: float, tn: float) -> Interval:
-        shapes = tally.outcomes / level.design_effect + (tp, fp, fn, tn)
+    def drawn(of: Counts, added: tuple[float, ...]) -> Counts:
+        units = np.array(of.units)
+        rows = np.divide(of.four, units, out=np.zeros(4), where=units > 0)
+        # With one seed, the money and the counts move together.
+        shapes = rows / level.design_effect + added
         draws = np.random.default_rng(level.seed).gamma(shapes[:, None], size=(4, DRAWS))
-        values = np.sort(np.nan_to_num(formula(tally.with_costs(draws))))
+        return of.with_four(draws * units[:, None])._replace(money=of.money and drawn(of.money, added))
+
+    def quantiles(tp: float, fp: float, fn: float, tn: float) -> Interval:
+        values = np.sort(np.nan_to_num(formula(drawn(counts, (tp, fp, fn, tn)))))
         beyond = int(level.tail * DRAWS)
         return values[beyond], values[-1 - beyond]
 
@@ -86,13 +121,14 @@ def resampled(
 
 
 def widened_binomial(curve: Curve, influence: Influence, level: Level) -> Interval:
-    """For average precision: a binomial interval with the curve's own variance, and two corrections.
+    """For average precision: a binomial interval with the curve's own variance, and three corrections.
 
-    Both are our own, not from the literature. Their sizes rest on the coverage that
-    benchmarks/intervals.py measures, and both fade as the positives grow.
+    They are our own, not from the literature. Their sizes rest on the coverage that
+    benchmarks/intervals.py measures, and they fade as the rows grow.
     """
     value = influence.value
-    positives = max(curve.totals[0] / level.design_effect, 1)
+    positive_unit, negative_unit = curve.units
+    positives = max(curve.totals[0] / positive_unit / level.design_effect, 1)
     # A few positives seldom show the whole variance.
     variance = curve.variance(influence) * level.design_effect + value * (1 - value) / positives**1.5
     trials = equivalent_trials(value, variance, 1) if value < 1 - 1e-9 else positives
@@ -100,7 +136,11 @@ def widened_binomial(curve: Curve, influence: Influence, level: Level) -> Interv
     without_luck = max(value - (1 - value) / (4 * positives), 0)
     low, _ = binomial(without_luck, trials, level)
     _, high = binomial(value, trials, level)
-    return low, high
+    if negative_unit <= positive_unit:
+        return low, high
+    # A sample of the negatives may lack the few that outscore the positives.
+    unseen = curve.with_worst_rows(0, negative_unit - positive_unit)
+    return combined(value, (low, high), (unseen.average_precision.value, value))
 
 
 def delong(curve: Curve, influence: Influence, level: Level) -> Interval:
@@ -108,7 +148,10 @@ def delong(curve: Curve, influence: Influence, level: Level) -> Interval:
     import numpy as np
 
     auc, z = influence.value, -NormalDist().inv_cdf(level.tail)
-    positives, negatives = (max(total / level.design_effect, 1) for total in curve.totals)
+    positives, negatives = (
+        max(total / unit / level.design_effect, 1)
+        for total, unit in zip(curve.totals, curve.units, strict=True)
+    )
     variance = curve.variance(influence) * level.design_effect
     low = high = auc
     if 0 < auc < 1:
@@ -126,7 +169,7 @@ def delong(curve: Curve, influence: Influence, level: Level) -> Interval:
     return near.min(initial=low), near.max(initial=high)
 
 
-def paired_change(gained: int, lost: int, rows: int, design_effect: float = 1) -> Estimate:
+def paired_change(gained: float, lost: float, rows: float, design_effect: float = 1) -> Estimate:
     """The change in a proportion measured twice on the same rows, by Bonett and Price's method."""
     change = (gained - lost) / rows
     trials = rows / design_effect + 2

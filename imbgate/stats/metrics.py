@@ -3,7 +3,11 @@
 It loads no NumPy, so that a spec is checked at once.
 """
 
+from functools import cache
+
+from imbgate.core.wording import listing, quoted
 from imbgate.stats import intervals
+from imbgate.stats.conditions import BadCondition, Condition
 from imbgate.stats.metric_types import (
     BrierScore,
     CountMetric,
@@ -13,6 +17,7 @@ from imbgate.stats.metric_types import (
     Proportion,
     RankingMetric,
 )
+from imbgate.stats.point_metric import PointMetric
 
 _TABLE = (
     Proportion(
@@ -87,6 +92,7 @@ _TABLE = (
         "The correlation between flags and labels: 0 is guessing and 1 is perfect.",
         lambda c: (c.tp * c.tn - c.fp * c.fn, (c.flagged * (c.tn + c.fn) * c.positives * c.negatives) ** 0.5),
         undefined="the labels or the decisions are all of one class",
+        lowest=-1,
         is_objective=True,
     ),
     Proportion(
@@ -125,12 +131,48 @@ _TABLE = (
         "cost",
         "cost",
         "What the misses and false alarms cost, per row. Lower is better.",
-        lambda c: (c.miss_cost * c.fn + c.false_alarm_cost * c.fp, c.rows),
+        lambda c: (c.in_money.fn + c.in_money.fp, c.rows),
         lower_is_better=True,
+        needs_costs=True,
         in_money=True,
         is_objective=True,
+    ),
+    Proportion(
+        "recall_by_cost",
+        "recall by cost",
+        "Of what missing every positive row would cost, the share that was caught.",
+        lambda money: (money.tp, money.positives),
+        about="money",
+        undefined="no positive row has a cost",
+        needs_costs=True,
     ),
 )
 
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _TABLE}
 COUNT_METRICS = {metric.name: metric for metric in _TABLE if isinstance(metric, CountMetric)}
+
+# Metrics with a parameter: an example of each, and what it means.
+POINT_METRICS = {
+    "recall@fpr=0.01": "The best recall of any threshold whose false positive rate is at most this.",
+    "precision@recall=0.8": "The best precision of any threshold whose recall is at least this.",
+    "precision@top=100": "Of the highest-scored rows, the share that are really positive.",
+    "recall@top=1%": "Of the positive rows, the share that are among the highest-scored rows.",
+}
+_LIMITED = {"fpr": "false_positive_rate", "recall": "recall", "top": "alert_rate"}
+
+
+@cache
+def metric_named(name: str) -> Metric:
+    """Raises `BadCondition` for a mistake after the @."""
+    if "@" not in name:
+        return METRICS[name]
+    if not any(example.partition("=")[0] == name.partition("=")[0] for example in POINT_METRICS):
+        examples = listing((f"`{example}`" for example in POINT_METRICS), last="or")
+        raise BadCondition(f"unknown metric {quoted(name)}", f"With a parameter, write it like {examples}.")
+    plain, _, written = name.partition("@")
+    condition = Condition.parse(written)
+    ratio, limited = METRICS[plain], METRICS[_LIMITED[condition.kind]]
+    assert isinstance(ratio, Proportion) and isinstance(limited, Proportion)
+    return PointMetric(
+        name, name, f"The {ratio.title} {condition}.", ratio, condition, limited, about=ratio.about
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imbgate.core.arrays import Floats
-from imbgate.stats.counts import Counts
+from imbgate.stats.counts import FN, FP, TN, TP, Counts
 from imbgate.stats.limits import Goal, accuracy_gap, youden_index
 from imbgate.stats.metric_types import TOLERANCE, CountMetric, share_variance
 from imbgate.stats.metrics import COUNT_METRICS
@@ -21,7 +21,7 @@ def best_for_metric(tally: Tally, metric: CountMetric) -> float:
 def best_for_goal(tally: Tally, goal: Goal, test_rows: int) -> float:
     """The best F1 among the thresholds that meet the goal safely, or else the widest margin."""
     counts = tally.counts_at_cuts()
-    margin = _narrowest_margin(counts, goal, test_rows)
+    margin = _narrowest_margin(counts, goal, both_samples=1 + tally.confusion.rows / test_rows)
     safe = margin >= _SAFE_MARGIN
     merit = np.where(safe, COUNT_METRICS["f1"].of(counts), np.nan) if safe.any() else margin
     return _best_cut(tally, merit, may_flag_nothing=False)
@@ -38,17 +38,18 @@ def _best_cut(tally: Tally, merit: Floats, may_flag_nothing: bool) -> float:
     return float(curve.cuts[candidates][merit >= merit.max() - TOLERANCE][-1])
 
 
-def _narrowest_margin(counts: Counts, goal: Goal, test_rows: int) -> Floats:
+def _narrowest_margin(counts: Counts, goal: Goal, both_samples: float) -> Floats:
     """At each cut, the least margin to any limit, in standard errors of training and test rows together."""
     with np.errstate(divide="ignore", invalid="ignore"):
         gain = youden_index(counts) - goal.baseline_margin
-        margins = [(gain, share_variance(goal.baseline_margin, counts.positives))]
+        margins = [(gain, share_variance(goal.baseline_margin, counts.pooled(TP, FN).rows))]
         if goal.accuracy_margin is not None:
             gap = accuracy_gap(counts) - goal.accuracy_margin
-            margins.append((gap, share_variance(counts.baseline_accuracy, counts.rows)))
+            margins.append(
+                (gap, share_variance(counts.baseline_accuracy, counts.pooled(TP, FP, FN, TN).rows))
+            )
         for limit, metric in goal.count_limits:
             margins.append((limit.margin(metric.of(counts)), metric.variance_near(limit.value, counts)))
 
-        both_samples = 1 + counts.rows / test_rows
         in_errors = [margin / np.sqrt(variance * both_samples) for margin, variance in margins]
     return np.asarray(np.min(in_errors, axis=0))

@@ -125,12 +125,12 @@ def test_a_base_without_the_value_fails_its_drop(project, base):
 
 def test_a_new_key_of_the_spec_is_compared_without_being_listed():
     class Grown(Spec):
-        weight: str | None = None
+        cohort: str | None = None
 
     def settings(**keys):
         spec = Grown(dataset="data.csv", label="label", floors={"recall": 0.5}, **keys)
         return settings_of(Plan.of(spec, SpecFile("spec.yaml", Path(), {})), Roles("label"))
 
-    assert weakened(settings(), settings(weight="a")) == ["weight was set to a"]
-    assert weakened(settings(weight="a"), settings(weight="b")) == ["weight changed from a to b"]
-    assert weakened(settings(weight="a"), settings()) == ["weight was removed; it was a"]
+    assert weakened(settings(), settings(cohort="a")) == ["cohort was set to a"]
+    assert weakened(settings(cohort="a"), settings(cohort="b")) == ["cohort changed from a to b"]
+    assert weakened(settings(cohort="a"), settings()) == ["cohort was removed; it was a"]

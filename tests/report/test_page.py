@@ -18,7 +18,7 @@ AWKWARD = {"x1": "$x_$ </script><img src=x>", "x2": "詐欺" * 60}
 
 
 def page_of(result):
-    return html.render(result, result.plot_data)
+    return html.render(html.draw(result, result.plot_data))
 
 
 def drawn(page, method):

@@ -43,15 +43,18 @@ def test_a_stored_run_of_a_fitted_model_with_slices_still_opens():
     assert [found.id for found in result.checks] == [found["id"] for found in stored["checks"]]
 
 
+def keys_of(then, now):
+    """Without the keys that later releases added, at any depth."""
+    if isinstance(then, dict):
+        return {key: keys_of(value, now[key]) for key, value in then.items()}
+    return [keys_of(*pair) for pair in zip(then, now, strict=True)] if isinstance(then, list) else now
+
+
 @pytest.mark.parametrize("name", ["format-1", "format-1-fitted"])
 def test_a_stored_run_opens_whole(name, tmp_path):
     stored = json.loads((ROOT / "tests/stored" / name / "results.json").read_bytes())
     result = imbgate.Result.from_dict(stored)
-    again = result.to_dict()
-    checks = [
-        {key: now[key] for key in then} for then, now in zip(stored["checks"], again["checks"], strict=True)
-    ]
-    assert {key: again[key] for key in stored} | {"checks": checks} == stored
+    assert keys_of(stored, result.to_dict()) == stored
     assert "PASS" in result.write(tmp_path).read_text(encoding="utf-8")
 
 

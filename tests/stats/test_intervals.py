@@ -49,7 +49,12 @@ def test_delong_variance_by_its_definition():
 @pytest.mark.parametrize("size", [1, 5])
 def test_intervals_cover_the_truth(size):
     cells = [(20 * size, 0.1, 1.5), (20 * size, 0.02, 3.5), (150, 0.1, 2.5)]
-    coverage = np.array([simulation.coverage(*cell, trials=250, size=size) for cell in cells])
+    coverage = np.array(
+        [
+            simulation.coverage(simulation.Cell(*cell), simulation.Design(group_size=size), trials=250)
+            for cell in cells
+        ]
+    )
     assert coverage.min() >= 0.9
     assert 0.94 <= coverage.mean() <= 0.975
 

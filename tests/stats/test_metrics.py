@@ -1,5 +1,6 @@
 """Metrics and tuned thresholds, against scikit-learn and brute force."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,8 @@ import imbgate
 from imbgate.stats.counts import Counts
 from imbgate.stats.limits import Goal, Limit
 from imbgate.stats.metrics import METRICS
-from imbgate.stats.tally import TallyBuilder
+from imbgate.stats.observations import Observations
+from imbgate.stats.tally import Layout, TallyBuilder
 from imbgate.stats.thresholds import best_for_goal, best_for_metric
 
 FLOORS = {"recall": 0.1}
@@ -61,16 +63,16 @@ def test_every_metric_agrees_with_scikit_learn(seed):
 
 
 def tally(truth, scores, pieces=1, extra=()):
-    builder = TallyBuilder(np.unique([*scores[truth], *extra]), probabilities=True)
+    builder = TallyBuilder(Layout(np.unique([*scores[truth], *extra]), probabilities=True))
     for part in np.array_split(np.arange(len(truth)), pieces):
-        builder.add(truth[part], scores[part], scores[part] >= 0.5)
+        builder.add(Observations(truth[part], scores[part], scores[part] >= 0.5))
         builder.total()
     return builder.total()
 
 
 def test_counts_of_batches_add_up_exactly():
     truth, scores = random_scores(3)
-    whole, pieces = tally(truth, scores), tally(truth, scores, pieces=7)
+    whole, pieces = (replace(tally(truth, scores, pieces), prices=(7, 1)) for pieces in (1, 7))
     assert [metric.value(whole) for metric in METRICS.values()] == [
         metric.value(pieces) for metric in METRICS.values()
     ]

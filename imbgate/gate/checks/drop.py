@@ -4,13 +4,13 @@ from imbgate.core.wording import figure, limit_figure
 from imbgate.result.record import Check, Comparison
 from imbgate.spec.plan import Plan
 from imbgate.stats.metric_types import TOLERANCE, Metric
-from imbgate.stats.metrics import METRICS
+from imbgate.stats.metrics import metric_named
 
 
 def check(comparison: Comparison | None, plan: Plan) -> list[Check]:
     checks = []
     for name, allowed in plan.spec.gate.max_drop.items():
-        passed, message = _judge(METRICS[name], allowed, comparison)
+        passed, message = _judge(metric_named(name), allowed, comparison)
         checks.append(Check("drop", passed, message, name, line=plan.at("gate", "max_drop", name).line))
     return checks
 

@@ -65,7 +65,7 @@ def _duplicated(
     (tally,) = tally_for_intervals(unseen, plan)
     measured, left = Measurement(tally, plan, noun), tally.confusion
     if not measured.has_enough_positives:
-        outcome = f"without them there would be {count(left.positives, noun)} to judge"
+        outcome = f"without them there would be {measured.evidence} to judge"
     elif fails_without(unseen, measured):
         outcome = f"without them the gate fails, with {left.tp:,} of {left.positives:,} caught"
     else:

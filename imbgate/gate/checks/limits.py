@@ -3,11 +3,12 @@
 from dataclasses import replace
 from math import ceil, floor, log10
 
-from imbgate.core.wording import count, figure, limit_figure
+from imbgate.core.wording import amount, count, figure, limit_figure
 from imbgate.gate.measurement import Measurement
-from imbgate.result.record import Check
+from imbgate.result.record import Check, Confusion, WeightedConfusion
 from imbgate.stats.limits import Limit
-from imbgate.stats.metric_types import Subject
+from imbgate.stats.metric_types import Metric, Subject
+from imbgate.stats.point_metric import PointMetric
 
 
 def check(measured: Measurement) -> list[Check]:
@@ -30,6 +31,8 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
         )
 
     subject, bound = f"{metric.title} {figure(value, limit.value)}", None
+    if isinstance(metric, PointMetric):
+        subject = f"{metric.ratio.title} {figure(value, limit.value)}, {metric.condition},"
     if confidence := spec.gate.confidence:
         lower, upper = metric.bounds(measured.tally, confidence, spec.seed)
         side, bound = ("lower", lower) if limit.is_floor else ("upper", upper)
@@ -37,7 +40,7 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
     passed = bool(limit.allows(value if bound is None else bound))
     misses = "is below" if limit.is_floor else "is above"
     message = (
-        f"{subject} {'meets' if passed else misses} {target}: {_counts(metric.about, measured)} "
+        f"{subject} {'meets' if passed else misses} {target}: {_counts(metric, measured)} "
         f"(95% interval {figure(low)} to {figure(high)})"
     )
     uncertain = low < limit.value < high
@@ -48,16 +51,39 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
     return replace(found, passed=passed, message=message, bound=bound, uncertain=uncertain)
 
 
-def _counts(about: Subject, measured: Measurement) -> str:
-    c, noun = measured.confusion, measured.noun
-    caught = f"caught {c.tp:,} of {count(c.positives, noun)}"
+def _counts(metric: Metric, measured: Measurement) -> str:
+    noun, tally = measured.noun, measured.tally
+    if isinstance(metric, PointMetric):
+        at_point = _in_words(
+            "flagged" if metric.about == "flagged" else "mistakes", metric.point(tally).counts.confusion, noun
+        )
+        return f"by weight, {at_point}" if measured.plan.is_weighted else at_point
+    seen = _in_words(metric.about, measured.confusion, noun)
+    if metric.about == "money":
+        money = tally.counts.in_money
+        return f"{seen}, worth {amount(money.tp)} of {amount(money.positives)}"
+    weighted = _in_words(metric.about, tally.counts.confusion, noun)
+    if weighted == seen or metric.about == "scores":
+        return seen
+    rows = measured.confusion
+    return (
+        f"by weight, {weighted}; that is from {rows.tp:,} caught and "
+        f"{count(rows.fp, 'false alarm')} in the sample"
+    )
+
+
+def _in_words(about: Subject, c: Confusion | WeightedConfusion, noun: str) -> str:
+    caught = f"caught {amount(c.tp)} of {count(c.positives, noun)}"
     mistakes = f"{caught}, with {count(c.fp, 'false alarm')}"
     match about:
         case "scores":
-            return f"measured on {count(c.positives, noun)} among {c.rows:,}"
+            return f"measured on {count(c.positives, noun)} among {amount(c.rows)}"
         case "flagged":
-            return f"{c.tp:,} of {count(c.tp + c.fp, 'flagged row')} {'was' if c.tp == 1 else 'were'} right"
-        case "positives":
+            return (
+                f"{amount(c.tp)} of {count(c.tp + c.fp, 'flagged row')} "
+                f"{'was' if c.tp == 1 else 'were'} right"
+            )
+        case "positives" | "money":
             return caught
         case "mistakes":
             return mistakes

@@ -42,15 +42,27 @@ def _check_column(
         own = [_check_floor(floor, SliceKey(column, value), written, measured) for floor in floors]
         is_judged = measured.has_enough_positives
         passed = all(each.passed for each in own) if is_judged and floors else None
-        slices.append((Slice(value, passed, is_judged, measured.confusion, measured.estimates), own))
+        found = Slice(
+            value,
+            passed,
+            is_judged,
+            measured.confusion,
+            measured.estimates,
+            measured.weighted_confusion,
+            measured.positive_entities,
+        )
+        slices.append((found, own))
 
     ranked_by = floors[0].metric.name if floors else "recall"
     slices.sort(key=lambda pair: _worst_first(pair[0], ranked_by))
     checks = [each for _, own in slices for each in own]
     if floors and not any(found.judged for found, _ in slices):
-        message = (
-            f"no value of {quoted(column)} has {count(needed, scored.noun)}, so its floors checked nothing"
+        enough = (
+            f"{count(needed, 'entity', 'entities')} with {scored.noun}s"
+            if plan.has_entities
+            else count(needed, scored.noun)
         )
+        message = f"no value of {quoted(column)} has {enough}, so its floors checked nothing"
         checks.append(Check("slice", False, message, slice=SliceKey(column), line=place.line))
     return [found for found, _ in slices], checks
 
@@ -60,10 +72,7 @@ def _check_floor(floor: Limit, key: SliceKey, written: str | int, measured: Meas
     line = plan.at("slices", written, "floors", name).line
     where = f"where {quoted(key.column)} is {quoted(key.value)}"
     if not measured.has_enough_positives:
-        positives = count(measured.confusion.positives, measured.noun)
-        message = (
-            f"{where}, {name} was not judged: {positives}, and a verdict needs {plan.spec.gate.min_positives}"
-        )
+        message = f"{where}, {name} was not judged: {measured.evidence}, and {measured.evidence_needed}"
         return Check("slice", None, message, name, key, line=line)
     found = check_limit(floor, measured, line)
     return replace(found, kind="slice", slice=key, message=f"{where}, {found.message}")

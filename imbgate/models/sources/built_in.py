@@ -17,20 +17,20 @@ from imbgate.dataset.times import with_times
 from imbgate.methods.preprocess import MAX_CATEGORIES
 from imbgate.models.fitting import FitInputs
 from imbgate.models.learners import BUILT_IN_LEARNERS
-from imbgate.models.sources.source import ModelSource, read_into_memory
+from imbgate.models.sources.source import ModelSource
 from imbgate.models.trainer import train
 
 
 class BuiltInSource(ModelSource):
     libraries = ("sklearn.linear_model",)
 
-    def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
+    def order(self, dataset: Dataset, roles: Roles) -> None:
         schema = schema_for(roles, dataset)
         roles = with_candidate_features(roles, schema, dataset)
         # Dates are features only if the spec names them.
         for name in [name for name in roles.features if schema.looks_like_dates(name)]:
             schema = with_times(schema, name, dataset)
-        return read_into_memory(dataset, roles, schema, engine)
+        self._order(dataset, roles, schema)
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         name, rows = self.plan.spec.model.builtin, data.rows.first()

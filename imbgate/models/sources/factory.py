@@ -17,7 +17,7 @@ from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.fitting import FitInputs
 from imbgate.models.frames import Frames
-from imbgate.models.sources.source import ModelSource, read_into_memory
+from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.trainer import train
 from imbgate.spec.plan import Plan
 
@@ -25,8 +25,8 @@ from imbgate.spec.plan import Plan
 class FactorySource(ModelSource):
     libraries = ("sklearn.linear_model",)  # with it comes most of what any estimator needs
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    def __init__(self, plan: Plan, shared: Shared) -> None:
+        super().__init__(plan, shared)
         assert plan.spec.model.factory
         self._function = user_code.Function(plan.spec.model.factory, plan, plan.at("model", "factory"))
 
@@ -37,11 +37,11 @@ class FactorySource(ModelSource):
     def require_files(self) -> None:
         self._function.require_file()
 
-    def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
+    def order(self, dataset: Dataset, roles: Roles) -> None:
         schema = schema_for(roles, dataset)
         roles = with_candidate_features(roles, schema, dataset)
         schema, self._dtypes = with_pandas_dtypes(schema, roles, dataset)
-        return read_into_memory(dataset, roles, schema, engine)
+        self._order(dataset, roles, schema)
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         from imbgate.models.users_estimator import UsersEstimator

@@ -4,7 +4,7 @@ from imbgate.models.sources.built_in import BuiltInSource
 from imbgate.models.sources.factory import FactorySource
 from imbgate.models.sources.predictions import PredictionsSource
 from imbgate.models.sources.saved import SavedSource
-from imbgate.models.sources.source import ModelSource
+from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.spec.model_kinds import BUILT_IN, FACTORY, PREDICTIONS, SAVED, ModelKind
 from imbgate.spec.plan import Plan
 
@@ -16,5 +16,5 @@ SOURCES: dict[ModelKind, type[ModelSource]] = {
 }
 
 
-def source_for(plan: Plan) -> ModelSource:
-    return SOURCES[plan.model](plan)
+def source_for(plan: Plan, shared: Shared) -> ModelSource:
+    return SOURCES[plan.model](plan, shared)

@@ -4,7 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from imbgate.core.batches import Engine
+import numpy as np
+
+from imbgate.core.batches import Batches, Engine
 from imbgate.core.errors import InputError, Problem, Problems, input_error
 from imbgate.core.names import normalise_class
 from imbgate.core.progress import Progress
@@ -21,17 +23,17 @@ from imbgate.methods.registry import AS_SHIPPED
 from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.encoder_categories import encoder_categories, learnt_as_text
-from imbgate.models.fitted import Fitted, predict
+from imbgate.models.fitted import Answers, Fitted, predict
 from imbgate.models.frames import PANDAS_BLANKS, Frames
 from imbgate.models.model_files import load_model
-from imbgate.models.sources.source import ModelSource, read_in_batches
+from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.threshold_rule import apply_threshold_rule
 from imbgate.spec.plan import Plan
 
 
 class SavedSource(ModelSource):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    def __init__(self, plan: Plan, shared: Shared) -> None:
+        super().__init__(plan, shared)
         assert plan.spec.model.file
         self._written = plan.spec.model.file
         self._path, self._place = plan.file.path(self._written), plan.at("model", "file")
@@ -43,27 +45,32 @@ class SavedSource(ModelSource):
     def require_files(self) -> None:
         user_code.require_file(self._path, self._written, self._place)
 
-    def validate(self, dataset: Dataset, roles: Roles) -> tuple[LabelledData, str]:
+    def order_for_validating(self, dataset: Dataset, roles: Roles) -> None:
         # Which columns the model needs is inside its file.
-        data = read_in_batches(dataset, replace(roles, features=[]), schema_for(roles, dataset), Engine())
-        return data, "a saved model, not loaded"
+        self._order(dataset, replace(roles, features=[]), schema_for(roles, dataset))
 
-    def read(self, dataset: Dataset, roles: Roles, engine: Engine) -> LabelledData:
+    def validate(self) -> tuple[LabelledData, str]:
+        return super().read(Engine()), "a saved model, not loaded"
+
+    def order(self, dataset: Dataset, roles: Roles) -> None:
         """It loads the model, which says what to read."""
-        schema = schema_for(roles, dataset)
-        estimator = load_model(self._path, self.plan)
-        own_names = self._fitted_columns(estimator, dataset, roles.label)
-        categories = list(encoder_categories(estimator))
+        schema, key = schema_for(roles, dataset), (self._path.resolve(), *self.plan.spec.model.trusted)
+        estimator = self._estimator = self.shared.once(key, lambda: load_model(self._path, self.plan))
+        own_names = self._own_names = self._fitted_columns(estimator, dataset, roles)
+        categories = self._categories = list(encoder_categories(estimator))
         if own_names:
             roles = self._with_fitted_columns(roles, list(own_names), dataset)
-            free = {name: own for name, own in own_names.items() if name != roles.time}
+            free = {name: own for name, own in own_names.items() if name not in roles.times}
             schema = schema.with_categorical(learnt_as_text(categories, free, schema))
         else:
             roles = with_candidate_features(roles, schema, dataset)
-        schema, dtypes = with_pandas_dtypes(schema, roles, dataset)
+        schema, self._dtypes = with_pandas_dtypes(schema, roles, dataset)
+        self._order(dataset, roles, schema)
 
-        data = read_in_batches(dataset, roles, schema, engine)
-        tables = data.rows.map(lambda rows: rows.table)
+    def read(self, engine: Engine) -> LabelledData:
+        dataset, roles, estimator, own_names = self._dataset, self._roles, self._estimator, self._own_names
+        tables = self._all_tables = self._tables(engine)
+        data = self._labelled(tables)
         first = tables.first()
         if not own_names:
             roles = with_usable_features(roles, first, dataset)
@@ -73,7 +80,7 @@ class SavedSource(ModelSource):
         require_plot_columns(roles, first, self.plan)
 
         blanks = PANDAS_BLANKS if dataset.first.is_all_text else frozenset()
-        frames = self._frames = Frames.of(tables, roles, dtypes, own_names, categories, blanks)
+        frames = self._frames = Frames.of(tables, roles, self._dtypes, own_names, self._categories, blanks)
         encode = frames if own_names else frames.as_array
         self._model = Fitted(
             estimator, encode, self._positive_classes(estimator, data.classes), is_users=True
@@ -87,16 +94,25 @@ class SavedSource(ModelSource):
             return predict({AS_SHIPPED: model}, table.select(features))[AS_SHIPPED]
 
         with self._frames.explaining_crashes(data.roles):
-            rows = data.rows.map(lambda batch: batch.with_output(own_output(batch.table))).cache()
+            rows = data.rows.beside(
+                self._answers(features),
+                lambda batch, answers: batch.with_output(model.output_of(answers.take(batch.table.index))),
+            ).cache()
             scores = apply_threshold_rule(
                 MethodScores(rows, model.scale), data, self.plan, lambda: model.own_threshold(rows)
             )
 
+        threshold = None if rule.kind == "own" else scores.thresholds[0]
+        if rule.point:  # only to draw
+            threshold = min(
+                scores.rows.collect(lambda batch: batch.scores[batch.flagged].min(initial=np.inf))
+            )
+
         def gated_output(table: Table) -> dict[str, Output]:
-            output, threshold = own_output(table), scores.thresholds[0]
-            if rule.kind != "own" and threshold is not None:
-                output = Output(output.scores, output.scores >= threshold)
-            return {AS_SHIPPED: output}
+            output = own_output(table)
+            return {
+                AS_SHIPPED: output if threshold is None else Output(output.scores, output.scores >= threshold)
+            }
 
         notes = []
         if rule.kind == "tuned":
@@ -113,7 +129,21 @@ class SavedSource(ModelSource):
             notes=notes,
         )
 
-    def _fitted_columns(self, estimator: Any, dataset: Dataset, label: str) -> dict[str, str]:
+    def _answers(self, features: list[str]) -> Batches[Answers]:
+        """Gates that give one model the same rows ask it once, whatever class each is about."""
+        tables, frames, model = self._all_tables, self._frames, self._model
+        known: list[tuple[Batches[Table], Frames, Batches[Answers]]] = self.shared.once(
+            id(self._estimator), list
+        )
+        for their_tables, their_frames, answers in known:
+            if their_tables is tables and list(their_frames.columns.items()) == list(frames.columns.items()):
+                return answers
+        known.append(
+            (tables, frames, tables.map(lambda table: model.answers_for(table.select(features))).cache())
+        )
+        return known[-1][-1]
+
+    def _fitted_columns(self, estimator: Any, dataset: Dataset, roles: Roles) -> dict[str, str]:
         """The columns of the model's fit, in its order, each with its own name. Empty if it kept no names."""
         own_names = [str(name) for name in getattr(estimator, "feature_names_in_", ())]
         # LightGBM makes up names for an array's columns, and writes spaces as underscores.
@@ -128,9 +158,10 @@ class SavedSource(ModelSource):
             except InputError as error:
                 for place, cause, remedy in error.problems:
                     problems.append(Problem(place, f"{cause}, which the model was fitted on", remedy))
-        if label in columns:
-            cause = f"the model was fitted with the label {quoted(label)} as a feature"
-            problems.append(Problem(self._place, cause, "Fit it without."))
+        for name, noun in roles.never_features.items():
+            if name in columns:
+                cause = f"the model was fitted with {noun} {quoted(name)} as a feature"
+                problems.append(Problem(self._place, cause, "Fit it without."))
         problems.raise_any()
         return columns
 
