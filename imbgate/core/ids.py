@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,8 @@ class Ids:
     def of(cls, cells: NDArray[Any], blanks: frozenset[str]) -> Ids:
         """Padding, quotes and a whole number's ".0" are no part of an id. Its letter case is."""
         text = _tidied(cells, blanks)
-        words = (
-            text.astype(f"S{-(-text.itemsize // 8) * 8}")
-            .view("<u8")
-            .reshape(len(text), -(-text.itemsize // 8))
-        )
+        width = ceil(text.itemsize / 8)
+        words = text.astype(f"S{8 * width}", copy=False).view("<u8").reshape(len(text), width)
         hashes = np.zeros(len(text), dtype=np.uint64)
         for word in words.T[::-1]:  # from the end, where the padding leaves a hash at 0
             hashes = mixed(hashes ^ word)
@@ -75,7 +73,7 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
     is_odd = ~_IS_PLAIN[first] | ~_IS_PLAIN[last] | ((last == ord("0")) & (before_last == ord(".")))
     # Every spelling of a blank that starts and ends plainly is a short word on n.
     is_odd |= (lengths <= _LONGEST_BLANK) & ((first == ord("n")) | (first == ord("N")))
-    if (matrix >= 128).any():  # an accent can be written in two ways
+    if matrix.max(initial=0) >= 128:  # an accent can be written in two ways
         is_odd |= (matrix >= 128).any(axis=1)
 
     def tidy_id(cell: bytes) -> bytes:

@@ -151,10 +151,6 @@ class Table:
             ids=self.ids[kept] if self.ids else None,
         )
 
-    def copy(self) -> Table:
-        """These rows alone, holding on to no others."""
-        return Table({name: self[name] for name in self.columns})
-
     @property
     def nbytes(self) -> int:
         return sum(column.nbytes for column in self.columns.values()) + (self.ids.nbytes if self.ids else 0)

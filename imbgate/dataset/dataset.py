@@ -82,7 +82,7 @@ class Dataset:
         """Whether opening these parts would give the same table."""
 
         def identity(of: Parts) -> object:
-            return of.training_parts, [(file.path, file.options) for file in of.files]
+            return of.training_parts, [(file.path, file.options, file.key) for file in of.files]
 
         # The label helps to find the header and the sheet.
         label, ours = parts.files[0].label, self.first.file.label

@@ -1,5 +1,7 @@
 """Telling rows apart by id, and finding them in a second file."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from imbgate.core.arrays import Hashes, Ints
@@ -12,7 +14,7 @@ from imbgate.core.wording import count, quoted
 
 ABSENT, REPEATED = -1, -2
 
-_BLOCK_ROWS = 2**19
+_BLOCK_ROWS = 2**16
 
 
 def require_unique(tables: Batches[Table], column: str) -> None:
@@ -41,20 +43,49 @@ def require_unique(tables: Batches[Table], column: str) -> None:
         raise input_error(f"{second}, column {quoted(column)}", cause, remedy)
 
 
-def rows_with(wanted: Hashes, among: Hashes) -> Ints:
-    """For each wanted id, the one row that has it, or else ABSENT or REPEATED."""
-    found: Ints = np.full(len(wanted), ABSENT, dtype=np.int32 if len(among) < 2**31 else np.int64)
-    if not len(among):
+class SortedIds(NamedTuple):
+    hashes: Hashes  # ascending
+    rows: Ints  # that have them
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> "SortedIds":
+        """Sorting is several times quicker than `argsort`, so each row's number rides in its hash's lowest
+        bits. The few hashes that differ only there are then put right.
+        """
+        bits = np.uint64(len(hashes).bit_length())
+        low_bits = (np.uint64(1) << bits) - np.uint64(1)
+        packed = hashes & ~low_bits
+        rows: Ints = np.empty(len(hashes), dtype=np.int32 if len(hashes) < 2**31 else np.int64)
+        for block in _blocks(len(hashes)):
+            packed[block] |= np.arange(block.start, block.stop, dtype=np.uint64)
+        packed.sort()
+        np.bitwise_and(packed, low_bits, out=rows, casting="unsafe")
+        packed >>= bits
+        ties = np.flatnonzero(packed[1:] == packed[:-1])
+        tied = np.union1d(ties, ties + 1)
+        rows[tied] = rows[tied][np.argsort(hashes[rows[tied]])]
+        packed[:] = hashes
+        packed.sort()
+        return cls(packed, rows)
+
+    def rows_with(self, wanted: "SortedIds") -> Ints:
+        """For each row of `wanted`, the one row here that has its id, or else ABSENT or REPEATED."""
+        found, last = np.full(len(wanted.rows), ABSENT, dtype=self.rows.dtype), len(self.rows) - 1
+
+        def find(block: slice) -> None:
+            hashes = wanted.hashes[block]
+            low, high = np.searchsorted(self.hashes, hashes[[0, -1]])
+            at = (low + np.searchsorted(self.hashes[low:high], hashes)).clip(max=last)
+            is_repeated = (at < last) & (self.hashes.take(at + 1, mode="clip") == hashes)
+            found[wanted.rows[block]] = np.select(
+                [is_repeated, self.hashes[at] == hashes], [REPEATED, self.rows[at]], ABSENT
+            )
+
+        if last >= 0:
+            list(in_threads(find, _blocks(len(found)), cores()))
         return found
-    rows = np.argsort(among).astype(found.dtype)
-    ordered = np.sort(among)  # quicker than taking them in that order
-    rows[:-1][ordered[:-1] == ordered[1:]] = REPEATED
 
-    def find(start: int) -> None:
-        block = wanted[start : start + _BLOCK_ROWS]
-        order = np.argsort(block)  # searching in order is several times quicker
-        at = np.searchsorted(ordered, block[order]).clip(max=len(ordered) - 1)
-        found[start + order] = np.where(ordered[at] == block[order], rows[at], ABSENT)
 
-    list(in_threads(find, range(0, len(wanted), _BLOCK_ROWS), cores()))
-    return found
+def _blocks(rows: int) -> list[slice]:
+    """So that no step needs another array as long as the data."""
+    return [slice(start, min(start + _BLOCK_ROWS, rows)) for start in range(0, rows, _BLOCK_ROWS)]

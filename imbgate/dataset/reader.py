@@ -129,10 +129,12 @@ class Reader:
         if width > MAX_ID_BYTES:
             place = f"{part.locate(first_row + int(lengths.argmax()))}, column {quoted(self.id)}"
             raise input_error(place, f"an id is at most {MAX_ID_BYTES} bytes long", "Check `id`.")
-        padded = np.zeros((len(array), width), dtype=np.uint8)
-        if lengths.any():
-            is_filled = np.tri(width + 1, width, -1, dtype=bool).take(lengths, axis=0)
-            padded[is_filled] = np.frombuffer(view.buffer(2), dtype=np.uint8)[ends[0] : ends[-1]]
+        content = np.frombuffer(view.buffer(2), dtype=np.uint8)[ends[0] : ends[-1]]
+        if len(content) == width * len(array):  # all are of one length
+            padded = content
+        else:
+            padded = np.zeros((len(array), width), dtype=np.uint8)
+            padded[np.tri(width + 1, width, -1, dtype=bool).take(lengths, axis=0)] = content
         ids = Ids.of(padded.view(f"S{width}").ravel(), BLANK_LABELS)
         return ids if self.labels else Ids(ids.hashes)  # only labelled rows are ever listed
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.batches import Batches
+from imbgate.core.ids import Ids
 from imbgate.core.table import Table, join
 from imbgate.dataset.splits import TRAINING
 from imbgate.stats.observations import Observations
@@ -106,14 +107,20 @@ class Gathered(NamedTuple):
     positions: Ints  # among all the dataset's rows
 
 
-def gather(batches: Batches[Rows], columns: Sequence[str] = ()) -> Gathered:
-    """Bring rows into memory with only these columns."""
+def gather(batches: Batches[Rows], columns: Sequence[str] = (), with_ids: bool = False) -> Gathered:
+    """Bring rows into memory with only these columns, and their ids as written only if asked."""
 
     def pack(rows: Rows) -> tuple[Table, dict[str, Any], Ints]:
-        return rows.table.select(columns).copy(), rows.arrays, rows.positions
+        return (
+            Table({name: rows.table[name] for name in columns}, ids=rows.table.row_ids if with_ids else None),
+            rows.arrays,
+            rows.positions,
+        )
 
     tables, arrays, positions = zip(*batches.collect(pack), strict=True)
     table = Table({name: join([piece[name] for piece in tables]) for name in columns})
+    if with_ids:
+        table = replace(table, ids=Ids.joined([piece.row_ids for piece in tables]))
     joined = {name: np.concatenate([piece[name] for piece in arrays]) for name in arrays[0]}
     return Gathered(Rows(table, 0, **joined), np.concatenate(positions))
 

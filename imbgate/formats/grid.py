@@ -5,6 +5,7 @@ ends or ragged empty cells, is first written out as a regular one.
 """
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -73,11 +74,14 @@ class Grid(Part):
             f"lower(trim(c{index}, {padding})) = lower({sql.literal(names[index])})"
             for index in named[:_HEADER_CELLS]
         )
-        # A label's cells are mostly shorter than its name, which spares nearly every row the comparison.
+        # Most cells are shorter than the name or lack its letters, which spares them the comparison.
         first = next((index for index in self.find(str(self.file.label)) if index in named), named[0])
-        return (
-            f"CASE WHEN strlen(c{first}) >= {len(names[first])} THEN coalesce({same}, false) ELSE false END"
-        )
+        signs = [f"strlen(c{first}) >= {len(names[first])}"]
+        for letter in re.findall("[A-Za-z]", names[first])[:2]:
+            signs.append(
+                f"(contains(c{first}, '{letter.lower()}') OR contains(c{first}, '{letter.upper()}'))"
+            )
+        return f"CASE WHEN {' AND '.join(signs)} THEN coalesce({same}, false) ELSE false END"
 
     def _rows(self) -> Iterator[Line]:
         """The lines below the header, each as wide as the table."""

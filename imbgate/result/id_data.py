@@ -3,12 +3,14 @@
 import io
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 
 from imbgate.core.arrays import Bools, Hashes
+
+ErrorColumns = dict[str, list[Any]]  # those of errors.csv
 
 
 class JudgedIds(NamedTuple):
@@ -36,18 +38,6 @@ class JudgedIds(NamedTuple):
             return None  # the comparison then says that it could not pair the rows
 
 
-class ErrorRow(NamedTuple):
-    """A line of errors.csv. A column that is None in every row is left out."""
-
-    id: str
-    error: str
-    label: str
-    score: float | None
-    weight: float | None
-    cost: float | None
-    since_base: str | None
-
-
 class IdData(NamedTuple):
     judged: JudgedIds
-    errors: list[ErrorRow]
+    errors: ErrorColumns

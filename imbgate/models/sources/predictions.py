@@ -1,5 +1,6 @@
 """`predictions`: a model's scores or decisions, in a column of the data or of a second file."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from imbgate.core.table import Table
 from imbgate.core.wording import count, listing, quoted
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.dataset import Dataset
-from imbgate.dataset.ids import ABSENT, REPEATED, rows_with
+from imbgate.dataset.ids import ABSENT, REPEATED, SortedIds
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.reading import Request
 from imbgate.dataset.roles import Roles, schema_for
@@ -51,16 +52,23 @@ class PredictionsSource(ModelSource):
             self._second_file = self._order_second_file(roles.id)
 
     def read(self, engine: Engine) -> LabelledData:
-        data = super().read(engine)
-        if self._second_file is None:
-            return data
-        (column,) = self._second_file.request.columns
-        return _joined(
-            data,
-            _Column(column, self._scale, data.classes),
-            self._second_file.tables(engine).first(),
-            self.plan,
-        )
+        second_file = self._second_file
+        if second_file is None:
+            return super().read(engine)
+
+        def read_second() -> tuple[Table, SortedIds]:
+            table = second_file.tables(engine).first()
+            return table, SortedIds.of(table.row_ids.hashes)
+
+        with ThreadPoolExecutor(1) as background:
+            pending = background.submit(read_second)
+            data = super().read(engine)
+            wanted = SortedIds.of(np.concatenate(data.rows.collect(_every_id)))
+            second, ids = pending.result()
+        found = ids.rows_with(wanted)
+        del pending, ids, wanted
+        (column,) = second_file.request.columns
+        return _joined(data, found, second, _Column(column, self._scale, data.classes), self.plan)
 
     def validate(self) -> tuple[LabelledData, str]:
         data = self.read(Engine())
@@ -157,9 +165,8 @@ def _needs_score(rows: Rows, plan: Plan) -> Bools:
     return np.asarray((rows.folds != TRAINING) | (plan.threshold.kind == "tuned"))
 
 
-def _joined(data: LabelledData, column: _Column, second: Table, plan: Plan) -> LabelledData:
+def _joined(data: LabelledData, found: Ints, second: Table, column: _Column, plan: Plan) -> LabelledData:
     """The rows, with their scores from the second file. No row is lost to the join."""
-    found = rows_with(np.concatenate(data.rows.collect(_every_id)), second.row_ids.hashes)
     if (found < 0).any():
         _require_one_score(data.rows, found, plan)
     scores = column.scores(second)
@@ -168,7 +175,8 @@ def _joined(data: LabelledData, column: _Column, second: Table, plan: Plan) -> L
         for own in data.rows.collect(lambda rows: found[rows.positions[_needs_score(rows, plan)]]):
             is_needed[own] = True
         column.refuse_faults(second, is_needed)
-    aligned = np.where(found < 0, np.nan, scores.take(found, mode="clip"))
+    aligned = scores[found.clip(0)]
+    aligned[found < 0] = np.nan
 
     notes = data.notes
     if spare := len(second) - int(np.count_nonzero(found >= 0)):
