@@ -96,6 +96,11 @@ class Project:
         )
 
 
+def gate(data, **keys):
+    """`evaluate`, on a table that has `label` and `score`."""
+    return imbgate.evaluate(data.label, data.score, **{"dataset": data, "floors": {"recall": 0.3}} | keys)
+
+
 def check(result, name):
     (found,) = (check for check in result.checks if check.id == name)
     return found

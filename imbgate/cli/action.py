@@ -16,7 +16,8 @@ from imbgate.cli.run import run_gate
 from imbgate.cli.tuning import tune_process
 from imbgate.core import console
 from imbgate.github import base_run, comment, workflow
-from imbgate.report import folder, markdown
+from imbgate.report import markdown
+from imbgate.result.file_names import REPORT, RESULTS, SUMMARY
 from imbgate.runner.base import BaseRun, absence_note
 
 
@@ -67,15 +68,15 @@ def gate() -> None:
     outputs = {"exit-code": str(code), "passed": str(code == PASSED).lower()}
     if code in (PASSED, FAILED):
         # An unzipped artifact is named after its file, and names must differ across a workflow run.
-        report = Path(shutil.copy(out / folder.REPORT, out.parent / f"imbgate-{_key()}.html"))
-        outputs |= {"report": str(report), "artifact": report.name, "results": str(out / folder.RESULTS)}
+        report = Path(shutil.copy(out / REPORT, out.parent / f"imbgate-{_key()}.html"))
+        outputs |= {"report": str(report), "artifact": report.name, "results": str(out / RESULTS)}
     workflow.set_outputs(outputs)
 
 
 def _summary() -> str:
     code = _setting("IMBGATE_EXIT_CODE")
     if code in (str(PASSED), str(FAILED)):
-        return (_folder() / folder.SUMMARY).read_text(encoding="utf-8")
+        return (_folder() / SUMMARY).read_text(encoding="utf-8")
     cause = "Its spec or data is unusable" if code == str(UNUSABLE) else "It crashed or was stopped"
     heading = f"## ⚠️ The gate could not run: {markdown.text(_setting('IMBGATE_SPEC'))}"
     return f"{heading}\n\n{cause}, so there is no verdict. The log says why.\n"

@@ -9,7 +9,8 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
 from imbgate.core.errors import input_error
-from imbgate.report.folder import ID_FILES, OUTPUTS, earlier_outputs, gate_folders
+from imbgate.report.folder import earlier_outputs, gate_folders
+from imbgate.result.file_names import ID_FILES, OUTPUTS
 
 _REMEDY = "Write to another folder."
 _SPEC_CHARACTERS = 2**18

@@ -14,7 +14,7 @@ from imbgate.gate.measurement import Measurement
 from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.result.record import Advice, Check
 from imbgate.spec.plan import Plan
-from imbgate.stats.metric_types import TOLERANCE, BrierScore, CountMetric, Metric
+from imbgate.stats.metric_types import TOLERANCE, BrierScore
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.point_metric import PointMetric
 from imbgate.stats.tally import Tally
@@ -88,7 +88,7 @@ class _Adviser:
             )
 
         point = self.plan.threshold.point
-        if point and not self._missed_at_every_threshold(judged):
+        if point and not self.plan.goal.missed_at_every_threshold(judged):
             return self._at_operating_point(point, failed)
 
         training = self._on_training_rows(gated)
@@ -145,19 +145,14 @@ class _Adviser:
         return None
 
     def _passes(self, tally: Tally) -> bool:
-        return bool(self.plan.goal.is_met(tally.counts)) and not self._missed_at_every_threshold(tally)
+        return bool(self.plan.goal.is_met(tally.counts)) and not self.plan.goal.missed_at_every_threshold(
+            tally
+        )
 
     def _some_threshold_passes(self, tally: Tally) -> bool:
-        if self._missed_at_every_threshold(tally):
+        if self.plan.goal.missed_at_every_threshold(tally):
             return False
         return bool(self.plan.goal.is_met(tally.counts_at_cuts()).any())
-
-    def _missed_at_every_threshold(self, tally: Tally) -> Metric | None:
-        """A metric that misses its limit, and that no threshold moves."""
-        for limit in self.plan.goal.limits:
-            if not isinstance(limit.metric, CountMetric) and not limit.allows(limit.metric.value(tally)):
-                return limit.metric
-        return None
 
     def _another_threshold(self, tally: Tally, rows: str, on_training_rows: bool) -> Advice:
         assert tally.curve
@@ -195,7 +190,7 @@ class _Adviser:
         return self._lines(**keys)
 
     def _best_reachable(self, tally: Tally) -> str:
-        if metric := self._missed_at_every_threshold(tally):
+        if metric := self.plan.goal.missed_at_every_threshold(tally):
             value = metric.estimate(tally, self.plan.spec.seed).value
             return f"Its {metric.title} is {figure(value)} at every threshold."
         floor, counts = self.plan.spec.floors.get("recall", 0), tally.counts_at_cuts()

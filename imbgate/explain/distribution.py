@@ -107,6 +107,7 @@ def distribution_of(
 ) -> Distribution:
     curve, metrics = tally.curve, _slider_metrics(plan)
     assert curve
+    can_pass = plan.goal.missed_at_every_threshold(tally) is None
 
     def stop(threshold: float | None, counts: Counts) -> SliderStop:
         values = {name: float(metric.of(counts)) for name, metric in metrics.items()}
@@ -115,7 +116,7 @@ def distribution_of(
             position=None if threshold is None else float(axis.position(np.array(threshold)).clip(0, 1)),
             confusion=counts.confusion,
             metrics={name: None if np.isnan(value) else value for name, value in values.items()},
-            meets_limits=bool(plan.goal.is_met(counts)),
+            meets_limits=can_pass and bool(plan.goal.is_met(counts)),
         )
 
     counts, at = tally.counts_at_cuts(), np.searchsorted(curve.cuts, axis.stops)

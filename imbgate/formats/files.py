@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from imbgate.core.errors import Place, input_error
 from imbgate.core.wording import did_you_mean, quoted
+from imbgate.result.file_names import ID_FILES, IDS, RESULTS
 from imbgate.spec.keys import DatasetSection
 
 DVC_REMEDY = "Fetch the data with `dvc pull` first, and name the data file itself."
@@ -59,16 +60,13 @@ def find_files(path: Path, folder: Path, place: Place) -> dict[Path, str]:
 def _is_part(file: Path) -> bool:
     hidden = any(name.startswith((".", "_", "~$")) for name in file.parts)
     return (
-        not hidden
-        and file.suffix.lower() not in _NOT_DATA
-        and file.stem.lower() not in ("readme", "license")
-        and file.name != "results.json"
+        not hidden and file.suffix.lower() not in _NOT_DATA and file.stem.lower() not in ("readme", "license")
     )
 
 
 def _is_output(file: Path) -> bool:
     """A run's output folder may lie inside the dataset's."""
-    return file.name in ("errors.csv", "ids.npz") and file.with_name("ids.npz").exists()
+    return file.name == RESULTS or (file.name in ID_FILES and file.with_name(IDS).exists())
 
 
 def _natural_order(file: Path) -> list[str]:

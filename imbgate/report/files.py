@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imbgate.report import errors_csv, html, junit, markdown
-from imbgate.report.folder import ERRORS, IDS, JUNIT, REPORT, RESULTS, SUMMARY
+from imbgate.result.file_names import ERRORS, IDS, JUNIT, REPORT, RESULTS, SUMMARY
 from imbgate.result.id_data import IdData
 from imbgate.result.overview import Overview
 from imbgate.result.record import Record

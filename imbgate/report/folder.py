@@ -10,9 +10,7 @@ from pathlib import Path
 
 from imbgate.core.errors import InputError, input_error
 from imbgate.core.names import GATE_NAME
-
-REPORT, SUMMARY, JUNIT, RESULTS = OUTPUTS = ("report.html", "summary.md", "junit.xml", "results.json")
-ERRORS, IDS = ID_FILES = ("errors.csv", "ids.npz")  # they hold data about single rows
+from imbgate.result.file_names import ERRORS, ID_FILES, IDS, OUTPUTS, REPORT, RESULTS
 
 _ERRORS_HEADER = b"id,error,label"
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from imbgate.core.errors import input_error
 from imbgate.core.names import GATE_NAME
 from imbgate.core.wording import short
+from imbgate.result.file_names import RESULTS
 from imbgate.result.overview import Overview
 from imbgate.result.record import FORMAT, Record
 
@@ -49,7 +50,7 @@ class StoredGate(NamedTuple):
 def read_base(folder: Path) -> Record | Overview:
     from pydantic import ValidationError
 
-    path = folder / "results.json"
+    path = folder / RESULTS
     try:
         contents = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
         if contents["format"] > FORMAT:

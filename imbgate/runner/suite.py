@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from imbgate.core.errors import InputError, input_error
 from imbgate.core.wording import listing, quoted
-from imbgate.report.folder import IDS
+from imbgate.result.file_names import IDS
 from imbgate.result.overview import Overview
 from imbgate.result.record import FORMAT, Check
 from imbgate.result.stored import StoredGate, read_base

@@ -139,7 +139,7 @@ def widened_binomial(curve: Curve, influence: Influence, level: Level) -> Interv
     if negative_unit <= positive_unit:
         return low, high
     # A sample of the negatives may lack the few that outscore the positives.
-    unseen = curve.with_worst_rows(0, negative_unit - positive_unit)
+    unseen = curve.with_worst_rows(0, (negative_unit - positive_unit) * level.design_effect)
     return combined(value, (low, high), (unseen.average_precision.value, value))
 
 

@@ -10,6 +10,7 @@ from imbgate.stats.metrics import COUNT_METRICS
 
 if TYPE_CHECKING:
     from imbgate.stats.counts import Counts
+    from imbgate.stats.tally import Tally
 
 
 class Limit(NamedTuple):
@@ -42,6 +43,13 @@ class Goal:
     def count_limits(self) -> list[tuple[Limit, CountMetric]]:
         """The limits that depend on the threshold, each with its metric."""
         return [(limit, limit.metric) for limit in self.limits if isinstance(limit.metric, CountMetric)]
+
+    def missed_at_every_threshold(self, tally: Tally) -> Metric | None:
+        """A metric that misses its limit, and that no threshold moves."""
+        for limit in self.limits:
+            if not isinstance(limit.metric, CountMetric) and not limit.allows(limit.metric.value(tally)):
+                return limit.metric
+        return None
 
     def beats_baseline(self, counts: Counts) -> Any:
         gain = youden_index(counts)

@@ -97,7 +97,11 @@ class CountMetric(Metric):
         return self.interval_of(tally.counts, level)
 
     def interval_of(self, counts: Counts, level: Level) -> Interval:
-        unseen = [each for each in self.of(counts.with_unseen(self.unseen_rows)).tolist() if not isnan(each)]
+        unseen = [
+            each
+            for each in self.of(counts.with_unseen(self.unseen_rows * level.design_effect)).tolist()
+            if not isnan(each)
+        ]
         low, high = intervals.shifted(self._from_rows_seen(counts, level), float(self.of(counts)), unseen)
         return max(low, self.lowest), high if self.in_money else min(high, 1)
 
@@ -193,7 +197,9 @@ class RankingMetric(Metric):
     def interval(self, tally: Tally, level: Level) -> Interval:
         assert tally.curve
         curve = tally.curve
-        extra_positive = UNSEEN_ROWS * max(tally.weighted.heaviest[0] - curve.units[0], 0)
+        extra_positive = (
+            UNSEEN_ROWS * level.design_effect * max(tally.weighted.heaviest[0] - curve.units[0], 0)
+        )
         unseen = [self.summary(curve.with_worst_rows(extra_positive, 0)).value] if extra_positive else []
         low, high = intervals.shifted(
             self.interval_method(curve, self.summary(curve), level), self.value(tally), unseen

@@ -190,6 +190,16 @@ def test_one_comment_is_edited_on_each_push(action, project, github):
     assert "could not run" in github.comments[0]["body"] and "FAIL" not in github.comments[0]["body"]
 
 
+def test_gates_give_one_upload_and_one_comment_with_no_id(action, project, github):
+    data = scores().assign(ref=[f"zq{row}x" for row in range(1000)])
+    project.spec(data, id="ref", gates={"easy": {}, "hard": {"floors": {"recall": 0.99}}}, **SCORED)
+    assert action() == 1
+    (comment,), (upload,) = github.comments, action.uploads
+    assert "1 of 2 gates failed: hard" in comment["body"]
+    assert upload.endswith(".html")
+    assert "zq" not in comment["body"] + json.dumps(action.results)
+
+
 def test_the_comment_is_found_on_a_later_page_and_not_in_a_copy(action, project, github):
     project.spec(scores(), **SCORED)
     action()

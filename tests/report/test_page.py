@@ -125,6 +125,8 @@ def reports(tmp_path_factory):
         "compared": imbgate.run(EXAMPLES / "worked/passing.yaml", project.folder / "base"),
         "awkward": project.run(awkward, slices=["region"], split={"folds": 3}, name="<i>" + "long" * 50),
         "scores": project.judge(scores(), costs={"miss": 9, "false_alarm": 1}, ceilings={"cost": 1}),
+        "fraud": imbgate.run(EXAMPLES / "fraud/gate.yaml"),
+        "gates": project.run(table(), gates={"a": {}, "b": {"threshold": 0.9, "floors": {"recall": 0.9}}}),
         "decisions": project.run(scores().round().astype(int), predictions={"decision": "score"}),
     }
     return {name: (result, result.write(project.folder / name).as_uri()) for name, result in results.items()}
@@ -157,7 +159,7 @@ def matrix(locator):
     )
 
 
-@pytest.mark.parametrize("name", ["failing", "compared", "awkward", "scores", "decisions"])
+@pytest.mark.parametrize("name", ["failing", "compared", "awkward", "scores", "decisions", "fraud", "gates"])
 def test_nothing_overflows_a_phone(visit, name):
     _, page = visit(name, viewport={"width": 380, "height": 700}, color_scheme="dark")
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
@@ -210,6 +212,27 @@ def test_the_slider_counts_what_its_threshold_flags(visit):
         tp, fp, fn, _ = matrix(section)
         assert (tp, fp) == ((flagged & (data.label == 1)).sum(), (flagged & (data.label == 0)).sum())
         assert float(section.locator("[data-text=cost]").inner_text()) == pytest.approx((9 * fn + fp) / 1000)
+
+
+def test_each_gate_of_an_overview_has_its_own_controls(visit):
+    result, page = visit("gates")
+    ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
+    assert len(ids) == len(set(ids))
+    first, second = (page.locator(f'[id="{name}.gate"]') for name in result.gates)
+    second.get_by_role("button", name="oversample").click()
+    second.locator("input").press("Home")
+    assert matrix(second.locator(".panel.shown")) == counts(result.gates["a"], "oversample")
+    assert matrix(second.locator('[id="a.threshold"]'))[0] == result.gates["a"].test.positives
+    assert matrix(first.locator(".panel.shown")) == counts(result.gates["b"])
+    assert matrix(first.locator('[id="b.threshold"]')) == counts(result.gates["b"])
+
+
+def test_a_sampled_gate_shows_weighted_counts_and_its_time(visit):
+    result, page = visit("fraud")
+    tp, fp, fn, tn = counts(result)
+    assert matrix(page.locator("#threshold")) == (tp, 20 * fp, fn, 20 * tn)
+    assert 'weighted by "sample_weight"' in page.inner_text("header")
+    assert page.locator("#time .point").count() == 16  # two for each week
 
 
 def test_every_fact_is_there_without_javascript(visit):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 from sklearn.linear_model import LogisticRegression
-from support import mixed, scores, table, with_sides
+from support import mixed, numbers, scores, table, with_sides
 
 import imbgate
 
@@ -51,6 +51,31 @@ def test_a_saved_model(project, cluster):
     assert_same(
         project, cluster, model={"file": "model.joblib"}, split={"column": "side"}, **in_parts(project, data)
     )
+
+
+def test_weights_money_periods_entities_and_a_join(project, cluster):
+    data = scores(8000).assign(ref=range(8000), w=np.arange(8000) % 4, card=np.arange(8000) // 3)
+    data["when"] = np.datetime64("2026-01-01") + np.arange(8000) % 30
+    project.write("scores.csv", data[["ref", "score"]][::-1])
+    keys = {
+        "id": "ref",
+        "weight": "w",
+        "entity": "card",
+        "time": "when",
+        "costs": {"miss": "card", "false_alarm": 1},
+    }
+    keys |= {"predictions": {"file": "scores.csv", "score": "score"}, "floors": {"precision@top=25/day": 0.1}}
+    keys |= in_parts(project, data.drop(columns="score"))
+    alone, spread = project.run(**keys), project.run(**keys, engine=cluster)
+    assert (numbers(spread), spread.trace) == (numbers(alone), alone.trace)
+    assert spread.id_data.errors == alone.id_data.errors
+
+
+def test_gates_share_a_saved_model(project, cluster):
+    data = with_sides(table(2000))
+    joblib.dump(LogisticRegression().fit(data[["x1", "x2"]], data.label), project.folder / "model.joblib")
+    keys = {"model": {"file": "model.joblib"}, "split": {"column": "side"}, **in_parts(project, data)}
+    assert_same(project, cluster, gates={"rare": {}, "common": {"positive": 0}}, **keys)
 
 
 def test_methods_and_folds(project, cluster):

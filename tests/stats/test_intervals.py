@@ -4,7 +4,7 @@ import intervals as simulation
 import numpy as np
 import pytest
 from scipy import stats
-from support import check, from_counts, scores
+from support import check, from_counts, gate, scores
 
 import imbgate
 from imbgate.stats import intervals
@@ -62,10 +62,6 @@ def test_intervals_cover_the_truth(size):
 @pytest.mark.parametrize("positives", [15, 30, 100])
 def test_confidence_rarely_passes_a_model_just_under_its_floor(positives):
     assert simulation.wrong_passes(positives, floor=0.7, trials=2000) <= 0.055
-
-
-def gate(data, **keys):
-    return imbgate.evaluate(data.label, data.score, **keys)
 
 
 def test_confidence_gates_on_the_exact_bound():
