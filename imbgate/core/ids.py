@@ -17,7 +17,9 @@ from imbgate.core.names import tidy
 MAX_ID_BYTES = 200
 NO_ID = np.uint64(0)  # the hash of a blank
 
-_WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0")  # as pandas writes a column that once had a blank
+_WHOLE_AS_FLOAT = re.compile(
+    r"(-?[0-9]+)[.,](0|00|0{4,})"
+)  # as pandas and databases write it; 1.000 may be 1000
 _IS_PLAIN = np.array([chr(byte).isalnum() and byte < 128 for byte in range(256)])
 _LONGEST_BLANK = 8
 
@@ -70,7 +72,9 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
         matrix.take(ends - 1, mode="clip"),
         matrix.take(ends - 2, mode="clip"),
     )
-    is_odd = ~_IS_PLAIN[first] | ~_IS_PLAIN[last] | ((last == ord("0")) & (before_last == ord(".")))
+    is_odd = ~_IS_PLAIN[first] | ~_IS_PLAIN[last]
+    may_have_zeros = np.flatnonzero((last == ord("0")) & np.isin(before_last, list(b"0.,")))
+    is_odd[may_have_zeros] |= np.isin(matrix[may_have_zeros], list(b".,")).any(axis=1)
     # Every spelling of a blank that starts and ends plainly is a short word on n.
     is_odd |= (lengths <= _LONGEST_BLANK) & ((first == ord("n")) | (first == ord("N")))
     if matrix.max(initial=0) >= 128:  # an accent can be written in two ways

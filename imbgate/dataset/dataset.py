@@ -39,6 +39,10 @@ class Parts:
             self._opened[number] = open_part(self.files[number], self._workspace)
         return self._opened[number]
 
+    @property
+    def paths(self) -> list[Path]:
+        return [file.path.resolve() for file in self.files]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Parts, (self.files, self.training_parts)  # a cluster's worker opens its own
 
@@ -71,18 +75,17 @@ class Dataset:
         self.parts.close()
 
     @property
-    def paths(self) -> list[Path]:
-        return [file.path for file in self.parts.files]
-
-    @property
     def options(self) -> DatasetSection:
         return self.first.file.options
 
     def serves(self, parts: Parts) -> bool:
         """Whether opening these parts would give the same table."""
 
+        def options(file: DataFile) -> object:
+            return file.key, file.options.model_dump(exclude={"path"})
+
         def identity(of: Parts) -> object:
-            return of.training_parts, [(file.path, file.options, file.key) for file in of.files]
+            return of.training_parts, of.paths, [file.name for file in of.files], options(of.files[0])
 
         # The label helps to find the header and the sheet.
         label, ours = parts.files[0].label, self.first.file.label

@@ -41,6 +41,10 @@ class BadCellsError(InputError):
     by_column: dict[str, Problem]
 
 
+class CannotShare(Exception):
+    """The gates of a merged request must each read for themselves."""
+
+
 class Request(NamedTuple):
     """What to read of a dataset."""
 
@@ -51,6 +55,8 @@ class Request(NamedTuple):
     id: str | None = None
     features_to_fit: tuple[str, ...] = ()
     blank_labels: frozenset[str] = BLANK_LABELS
+    # False if it serves gates that look at other rows or cells, and so might widen the schema differently.
+    may_widen: bool = True
 
     @classmethod
     def of(cls, roles: Roles, schema: Schema, plan: Plan, in_memory: bool) -> Request:
@@ -78,6 +84,9 @@ class Request(NamedTuple):
             self.id or other.id,
             self.features_to_fit + other.features_to_fit,
             self.blank_labels,
+            may_widen=self.may_widen
+            and len(labels) < 2
+            and set(self.features_to_fit) == set(other.features_to_fit),
         )
 
 
@@ -107,6 +116,8 @@ def read(dataset: Dataset, request: Request, engine: Engine) -> Batches[Table]:
                 refused[name] = Problem(place, cause, remedy)
         if all(wider.kind(name) == kind for name, kind in kinds.items() if name not in refused):
             break
+        if not request.may_widen:
+            raise CannotShare
         schema = wider
         retried.update(bad.items())
 

@@ -149,6 +149,10 @@ def assign_roles(plan: Plan, column: FindColumn, other_labels: Iterable[str | in
                     plan.at("features"), f"{quoted(name)} is {clashes[name]}", "Take it out of `features`."
                 )
             )
+    if roles.id and roles.id in (roles.miss_cost, roles.false_alarm_cost):
+        problems.append(
+            Problem(plan.at("costs"), f"{quoted(roles.id)} is already `id`", "Name another column.")
+        )
     if roles.id in roles.slices and roles.id != time:
         cause = f"{quoted(roles.id)} is the id, and its values would be printed in the report"
         problems.append(Problem(plan.at("slices"), cause, "Slice by a coarser column."))

@@ -8,7 +8,7 @@ from imbgate.core.batches import Batches, Engine
 from imbgate.core.errors import InputError
 from imbgate.core.table import Table
 from imbgate.dataset.dataset import Dataset, Parts, dataset_parts, score_parts
-from imbgate.dataset.reading import Request, read
+from imbgate.dataset.reading import CannotShare, Request, read
 from imbgate.spec.plan import Plan
 
 
@@ -73,7 +73,7 @@ class Order:
         if shared.tables is None and not shared.is_refused:
             try:
                 shared.tables = read(shared.dataset, shared.request, engine)
-            except InputError:
+            except (InputError, CannotShare):
                 if shared.request is self.request:
                     raise
                 shared.is_refused = True

@@ -12,6 +12,7 @@ from imbgate.dataset.labelled import LabelledData
 from imbgate.gate.measurement import Measurement
 from imbgate.gate.pairing import Pairing
 from imbgate.gate.settings import weakened
+from imbgate.result.file_names import IDS
 from imbgate.result.record import Change, Comparison, Paired, Record, Setting
 from imbgate.result.stored import BASE_REMEDY
 from imbgate.stats.counts import Counts
@@ -48,12 +49,18 @@ def compare(
         same_rows=pairing is not None and pairing.same_rows,
         paired=_paired(pairing, measured) if pairing else None,
         weakened=weakened(base.settings, settings),
-        by_id=measured.plan.spec.id is not None
-        and base.trace is not None
-        and base.trace.positive_ids is not None,
+        why_unpaired=None if pairing else _why_unpaired(base, measured),
         positives_added=pairing.added if pairing else None,
         positives_removed=pairing.removed if pairing else None,
     )
+
+
+def _why_unpaired(base: Record, measured: Measurement) -> str | None:
+    if base.trace is None or base.trace.positive_ids is None:
+        return None
+    if measured.plan.spec.id is None:
+        return "it has `id` and this run has none"
+    return f"its positives have other ids, and its {IDS} was not kept"
 
 
 def _paired(pairing: Pairing, measured: Measurement) -> Paired | None:

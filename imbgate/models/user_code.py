@@ -5,7 +5,8 @@ import importlib.util
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -41,40 +42,63 @@ def modules_in(folders: list[Path]) -> list[ModuleType]:
     """The loaded modules that were found directly in these folders, or in a package there."""
     found = []
     for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")  # asking a lazy module would load it
+        attributes = getattr(module, "__dict__", {})  # asking a lazy module would load it
         package = name.partition(".")[0]
-        if isinstance(file, str) and package not in ("imbgate", "__main__"):
-            roots = [str(folder / package) for folder in folders]
-            if any(file == f"{root}.py" or file.startswith(root + os.sep) for root in roots):
-                found.append(module)
+        if package in ("imbgate", "__main__"):
+            continue
+        file = attributes.get("__file__")
+        # A folder with no __init__.py is a package with no file.
+        places = [file] if isinstance(file, str) else [place + os.sep for place in _search_path(attributes)]
+        roots = [str(folder / package) for folder in folders]
+        if any(
+            place == f"{root}.py" or place.startswith(root + os.sep) for place in places for root in roots
+        ):
+            found.append(module)
     return found
+
+
+def _search_path(attributes: dict[str, Any]) -> list[str]:
+    spec = attributes.get("__spec__")
+    with suppress(KeyError):  # a namespace package asks for its parent, which may be unloaded
+        return list(spec.submodule_search_locations or ()) if isinstance(spec, ModuleSpec) else []
+    return []
 
 
 class Imports:
     """Lets a model import its neighbours, and hides them in between: the next gate may have its own."""
 
     def __init__(self, folders: list[Path]) -> None:
-        self._folders = folders
+        self._path = list(map(str, folders))  # and whatever the model's code adds
         self._modules: dict[str, ModuleType] = {}
 
     @contextmanager
     def allowed(self) -> Iterator[None]:
-        if not self._folders:
+        if not self._path:
             yield
             return
         path, loaded, no_bytecode = list(sys.path), set(sys.modules), sys.dont_write_bytecode
-        sys.path[:0] = map(str, self._folders)
+        sys.path[:0] = self._path
         sys.dont_write_bytecode = True
         sys.modules.update(self._modules)
         importlib.invalidate_caches()
         try:
             yield
         finally:
+            added = (
+                entry for entry in map(os.fspath, sys.path) if entry not in path and not _is_installed(entry)
+            )
+            self._path = list(dict.fromkeys([*added, *self._path]))
+            own = modules_in([*map(Path, self._path), *(Path(entry).absolute() for entry in self._path)])
             sys.path[:], sys.dont_write_bytecode = path, no_bytecode
-            for module in modules_in(self._folders):
+            for module in own:
                 if module.__name__ not in loaded:
                     sys.modules.pop(module.__name__, None)
                     self._modules[module.__name__] = module
+
+
+def _is_installed(entry: str) -> bool:
+    """Some libraries put a folder of their own on the path."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(entry).parts)
 
 
 class Function:

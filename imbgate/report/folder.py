@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,10 @@ from imbgate.core.errors import InputError, input_error
 from imbgate.core.names import GATE_NAME
 from imbgate.result.file_names import ERRORS, ID_FILES, IDS, OUTPUTS, REPORT, RESULTS
 
-_ERRORS_HEADER = b"id,error,label"
+# How imbgate's own files start. A user's may have the same names.
+_ERRORS_START = re.compile(rb"(\xef\xbb\xbf)?id,error,label(,score)?(,weight)?(,cost)?(,since_base)?\r?\n")
+_IDS_START = re.compile(rb"PK.{28}positives\.npy", re.DOTALL)
+_RESULTS_START = re.compile(rb'\{\s*"format": \d+,\s*"passed"')
 
 
 def gate_folders(folder: Path, gates: Iterable[str] = ()) -> list[Path]:
@@ -25,21 +29,18 @@ def gate_folders(folder: Path, gates: Iterable[str] = ()) -> list[Path]:
 
 def earlier_outputs(folder: Path, gates: Iterable[str] = ()) -> list[Path]:
     """All that `clear` removes."""
-    paths = []
+    paths, listed = [], gate_folders(folder)
     for own in gate_folders(folder, gates):
-        paths += [own / name for name in OUTPUTS]
-        if _lists_errors(own):
+        if own in listed or _starts_with(own / RESULTS, _RESULTS_START):
+            paths += [own / name for name in OUTPUTS]
+        if _starts_with(own / ERRORS, _ERRORS_START) or _starts_with(own / IDS, _IDS_START):
             paths += [own / name for name in ID_FILES]
     return paths
 
 
-def _lists_errors(folder: Path) -> bool:
-    """A user's own file may be named errors.csv too."""
-    with suppress(OSError), (folder / ERRORS).open("rb") as stream:
-        if _ERRORS_HEADER in stream.read(len(_ERRORS_HEADER) + 3):
-            return True
-    with suppress(OSError), (folder / IDS).open("rb") as stream:
-        return b"positives.npy" in stream.read(100)  # the first name in the archive
+def _starts_with(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    with suppress(OSError), path.open("rb") as stream:
+        return bool(pattern.match(stream.read(100)))
     return False
 
 

@@ -182,20 +182,21 @@ def change(result: Record) -> str | None:
     base = result.base
     if base is None:
         return result.base_absence
-    lines = []
-    if base.same_rows:
-        rows = "the same rows as the base run"
-    elif base.positives_added is not None:
-        rows = "those that both runs judged"
+    if base.why_unpaired:
+        return (
+            f"The base run's rows could not be paired, as {base.why_unpaired}. Part of "
+            "any change may come from the rows."
+        )
+    if not base.same_rows and base.positives_added is None:
+        return "The base run judged other rows, so part of any change may come from the rows."
+    lines, rows = [], "the same rows as the base run"
+    if not base.same_rows:
+        added = count(base.positives_added or 0, noun(result))
         lines.append(
-            f"By id, {count(base.positives_added, noun(result))} added since the base run, and "
+            f"The rows have changed since the base run: {added} added, and "
             f"{base.positives_removed:,} removed."
         )
-    else:
-        rows = ""
-        lines.append("The base run judged other rows, so part of any change may come from the rows.")
-        if base.by_id:
-            lines.append("Its ids.npz was not kept, so the rows that both judged could not be paired.")
+        rows = "those that both runs judged"
     if paired := base.paired:
         low, high = (signed(end) for end in (paired.recall_change.low, paired.recall_change.high))
         lines.append(

@@ -157,7 +157,7 @@ class Comparison:
     same_rows: bool
     paired: Paired | None
     weakened: list[str]
-    by_id: bool = False  # both runs have `id`
+    why_unpaired: str | None = None  # if the rows may well overlap
     positives_added: int | None = None
     positives_removed: int | None = None
 

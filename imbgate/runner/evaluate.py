@@ -66,6 +66,11 @@ def _with_column_names(keys: dict[str, Any], given: dict[str, Any]) -> dict[str,
         return name
 
     keys = {key: named(key, value) if key in _COLUMN_KEYS else value for key, value in keys.items()}
+    if isinstance(keys.get("gates"), dict):
+        entries = keys["gates"].items()
+        keys["gates"] = {
+            name: _with_column_names(own, given) if isinstance(own, dict) else own for name, own in entries
+        }
     if isinstance(keys.get("costs"), dict):
         keys["costs"] = {key: named(f"{key}_cost", value) for key, value in keys["costs"].items()}
     return keys
@@ -201,4 +206,6 @@ def _text(values: Any, name: str) -> TextColumn:
 def _cell(value: object) -> str:
     if type(value) is str:
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else str(value)

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 
 from imbgate.core.batches import Engine
 from imbgate.core.errors import Problems
 from imbgate.core.progress import Progress, no_progress
 from imbgate.dataset import splits
-from imbgate.dataset.dataset import Dataset
+from imbgate.dataset.dataset import Dataset, dataset_parts
 from imbgate.dataset.roles import Roles, assign_roles
 from imbgate.dataset.scored import ScoredData
 from imbgate.explain.advice import advise
@@ -86,10 +88,7 @@ class _Run(ExitStack):
             self.sources[name].require_files()
         with problems.collecting():
             dataset = self.shared.files.dataset(plan)
-            others = (
-                other for other in self._plans.values() if other.spec.dataset.path == plan.spec.dataset.path
-            )
-            roles = assign_roles(plan, dataset.column, [other.spec.label for other in others])
+            roles = assign_roles(plan, dataset.column, self._labels_in(dataset))
         problems.raise_any()
         return dataset, roles
 
@@ -119,7 +118,7 @@ class _Run(ExitStack):
 
             progress("judging")
             result = conclude(scored, plan, base)
-        inputs = tuple(path.resolve() for path in files)
+        inputs = tuple(files)
         return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=inputs)
 
     def validate(self, name: str) -> str:
@@ -127,9 +126,24 @@ class _Run(ExitStack):
         rows = f"{data.classes.rows:,} rows, {data.classes.positive_rows:,} positive"
         return f"{rows}; {model}; judging {splits.describe(self._plans[name].split, data.roles)}"
 
+    def _labels_in(self, dataset: Dataset) -> list[str | int]:
+        """Those of the gates that read any of its files."""
+        if len(self._plans) == 1:
+            return []
+        return [
+            plan.spec.label
+            for name, plan in self._plans.items()
+            if self._files_of[name] & set(dataset.parts.paths)
+        ]
+
+    @cached_property
+    def _files_of(self) -> dict[str, set[Path]]:
+        found = each_gate(self._plans, lambda name: set(dataset_parts(self._plans[name]).paths))
+        return {name: paths if isinstance(paths, set) else set() for name, paths in found.items()}
+
     def _imports(self, name: str) -> Imports:
-        folders = self.sources[name].code_folders
-        return self.shared.once((Imports, *folders), lambda: Imports(folders))
+        plan, folders = self._plans[name], self.sources[name].code_folders
+        return self.shared.once((Imports, plan.model.value(plan.spec), *folders), lambda: Imports(folders))
 
     def _engine(self, name: str) -> Engine:
         plan = self._plans[name]

@@ -54,10 +54,10 @@ class Gates:
             return GateBase(
                 StoredGate.of(stored, base.folder / IDS), base.is_optional or isinstance(self._spec, Suite)
             )
-        for known, record in stored.gates.items():
-            if known.lower() == name.lower():
-                return GateBase(StoredGate.of(record, base.folder / known / IDS), base.is_optional)
         if isinstance(self._spec, Suite):
+            for known, record in stored.gates.items():
+                if known.lower() == name.lower():
+                    return GateBase(StoredGate.of(record, base.folder / known / IDS), base.is_optional)
             return GateBase(None, why_absent="it has no gate of this name")
         cause = f"it has the gates {listing(map(quoted, stored.gates))}, which this spec has removed"
         if base.is_optional:

@@ -16,7 +16,7 @@ _MERGED = ("floors", "ceilings", "costs", "slices", "gate", "predictions")
 # What a gate's key takes away from the top level, as the two cannot stand together.
 _DISPLACED = {
     "model": ("predictions",),
-    "predictions": ("model", "features", "methods"),
+    "predictions": ("model", "features", "methods", "plot"),
     "file": ("file",),
     "score": ("decision",),
     "decision": ("score", "scale"),

@@ -59,7 +59,7 @@ def test_the_join_agrees_with_a_dictionary(seed):
     assert found.tolist() == [expected.get(key, ABSENT) for key in wanted.tolist()]
 
 
-@pytest.mark.parametrize("spell", [str, float, " {} ".format, "'{}'".format])
+@pytest.mark.parametrize("spell", [str, float, " {} ".format, "'{}'".format, "{},0".format, "{:.9f}".format])
 def test_a_second_file_gives_the_result_of_one(project, spell):
     data = scores().assign(ref=range(1000))
     second = pd.concat([data, data.head(3).assign(ref=[-1, -2, -3])])
@@ -96,6 +96,14 @@ def test_a_bad_score_is_placed_in_its_own_file(project):
     data.loc[5, "score"] = 1.5
     assert "scores.csv, row" in project.refusal(two_files(project, data), **JOINED)
     assert "Add `id: COLUMN`" in project.refusal(predictions=JOINED["predictions"])
+
+
+def test_the_label_and_the_id_are_no_predictions(project):
+    project.write("data.csv", with_ids(scores()))
+    for column, role in (("label", "label"), ("ref", "id")):
+        assert f"is already `{role}`" in project.refusal(
+            id="ref", predictions={"file": "data.csv", "decision": column}
+        )
 
 
 def test_training_rows_need_a_score_only_to_tune(project):
@@ -213,11 +221,12 @@ def test_no_uploaded_file_holds_an_id_and_the_next_run_removes_those_that_do(pro
 
 
 def test_a_users_own_errors_csv_is_never_lost(project):
-    own = project.write("out/errors.csv", "mine")
+    own = project.write("out/errors.csv", "id,error,label,note\n")
+    np.savez(project.out / "ids.npz", false_positives=[1])
     gate(scores()).write(project.out)
     spec = project.spec(with_ids(scores()), id="ref", predictions={"score": "score"})
     assert "is not imbgate's" in project.command("run", spec, "--out", "out").stderr
-    assert own.read_text() == "mine"
+    assert own.exists() and (project.out / "ids.npz").exists()
 
 
 def test_errors_csv_runs_no_formula(project):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from sklearn.linear_model import LogisticRegression
-from support import EXAMPLES, counts, mixed, scores, table, with_sides
+from support import EXAMPLES, counts, mixed, numbers, scores, table, with_sides
 
 import imbgate
 from imbgate.dataset.reader import Reader
@@ -139,25 +139,50 @@ def test_gates_that_read_a_column_differently_keep_their_own_results(project):
         assert comparable(together.gates[name]) == comparable(project.run(**own))
 
 
-def test_one_gates_label_is_no_feature_of_another(project):
-    data = table()
-    result = project.run(
-        data.assign(audit=data.label.mask(data.index % 9 == 0, 0)), gates={"a": {}, "b": {"label": "audit"}}
+def test_a_word_in_a_row_that_only_another_gate_labels_changes_no_kind(project):
+    data = table(6000).assign(k=lambda rows: rows.index % 7, other=lambda rows: rows.label).astype(object)
+    data.loc[5000:, ["label", "k"]] = ["", "unknown"]
+    together = project.run(
+        data, features=["x1", "k"], gates={"a": {}, "b": {"label": "other", "features": ["x1"]}}
     )
+    assert numbers(together.gates["a"]) == numbers(project.run(features=["x1", "k"]))
+
+
+def test_one_gates_label_is_no_feature_of_another(project, passes):
+    data, gates = table(), {"a": {}, "b": {"label": "audit", "dataset": "./data.csv"}}
+    result = project.run(data.assign(audit=data.label.mask(data.index % 9 == 0, 0)), gates=gates)
     assert [gate.features for gate in result.gates.values()] == [["x1", "x2"]] * 2
+    assert passes == ["data.csv"]
 
 
-def test_two_models_may_have_neighbours_of_one_name(project):
+@pytest.mark.parametrize(
+    ("file", "imports"),
+    [
+        ("settings.py", "import settings"),
+        ("src/settings.py", "from src import settings"),
+        (
+            "src/settings.py",
+            "import os, sys\nsys.path.append(os.path.dirname(__file__) + '/src')\nimport settings",
+        ),
+    ],
+)
+def test_two_models_may_have_neighbours_of_one_name(project, file, imports):
     for name, weight in (("a", None), ("b", {0: 1, 1: 50})):
-        project.write(f"{name}/settings.py", f"WEIGHT = {weight}")
+        project.write(f"{name}/{file}", f"WEIGHT = {weight}")
         project.write(
             f"{name}/train.py",
-            "from sklearn.linear_model import LogisticRegression\nfrom settings import WEIGHT\n"
-            "def build(): return LogisticRegression(class_weight=WEIGHT)",
+            f"{imports}\nfrom sklearn.linear_model import LogisticRegression\n"
+            "def build(): return LogisticRegression(class_weight=settings.WEIGHT)",
         )
     gates = {name: {"model": {"factory": f"{name}/train.py:build"}} for name in "ab"}
     result = project.run(table(), methods="naive", gates=gates)
     assert counts(result.gates["b"])[1] > 3 * counts(result.gates["a"])[1]
+
+
+def test_a_users_folder_with_a_gates_name_loses_nothing(project):
+    own = project.write("out/easy/summary.md", "mine")
+    done = project.command("run", project.spec(scores(), **SCORES, gates=TWO), "--out", "out")
+    assert (done.returncode, own.read_text()) == (2, "mine")
 
 
 def test_the_overview_is_worst_first_and_holds_every_gate(project):
@@ -203,7 +228,7 @@ def test_a_base_is_matched_by_name_and_a_removed_gate_is_a_weakening(project):
         ("easy", False, True),
         ("fresh", True, False),
     ]
-    assert 'it has the gates "hard" and "easy"' in project.refusal(**SCORES, base=project.out)
+    assert 'it has the gates "hard" and "easy"' in project.refusal(**SCORES, name="easy", base=project.out)
 
 
 def test_a_single_gate_is_still_the_base_of_those_that_carry_it_on(project):

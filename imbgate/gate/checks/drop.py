@@ -32,6 +32,6 @@ def _judge(metric: Metric, allowed: float, comparison: Comparison | None) -> tup
     if drop > TOLERANCE:
         verb = "within" if passed else "more than"
         message += f", worse by {figure(drop, allowed)}, which is {verb} the {limit_figure(allowed)} allowed"
-    if not comparison.same_rows:
+    if not comparison.same_rows and not comparison.why_unpaired:
         message += " (on other rows than the base run's)"
     return passed, message

@@ -9,7 +9,7 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.batches import Batches, Engine
-from imbgate.core.errors import Problem, Problems
+from imbgate.core.errors import Problem, Problems, input_error
 from imbgate.core.progress import Progress, no_progress
 from imbgate.core.table import Table
 from imbgate.core.wording import count, listing, quoted
@@ -44,12 +44,12 @@ class PredictionsSource(ModelSource):
 
     @property
     def input_files(self) -> list[Path]:
-        return super().input_files + (self._second_file.dataset.paths if self._second_file else [])
+        return super().input_files + (self._second_file.dataset.parts.paths if self._second_file else [])
 
     def order(self, dataset: Dataset, roles: Roles) -> None:
         self._order(dataset, roles, schema_for(roles, dataset))
         if self._keys.file and roles.id:
-            self._second_file = self._order_second_file(roles.id)
+            self._second_file = self._order_second_file(roles.id, roles.label)
 
     def read(self, engine: Engine) -> LabelledData:
         second_file = self._second_file
@@ -98,7 +98,7 @@ class PredictionsSource(ModelSource):
             training_scores=lambda method: training,
         )
 
-    def _order_second_file(self, id_column: str) -> Order:
+    def _order_second_file(self, id_column: str, label: str) -> Order:
         dataset, key = self.shared.files.scores(self.plan, id_column), "score"
         schema = Schema.guess(dataset)
         if self._scale == "decision":
@@ -108,6 +108,10 @@ class PredictionsSource(ModelSource):
             schema.with_categorical([column]) if self._scale == "decision" else schema.with_numeric([column])
         )
         own_id = dataset.column(id_column, self.plan.at("id"))
+        is_the_dataset = not set(dataset.parts.paths).isdisjoint(self._dataset.parts.paths)
+        if column == own_id or (is_the_dataset and column == label):
+            cause = f"{quoted(column)} is already `{'id' if column == own_id else 'label'}`"
+            raise input_error(self.plan.at("predictions", key), cause, "Name another column.")
         return self.shared.files.order(dataset, Request((), (column,), schema, in_memory=True, id=own_id))
 
 

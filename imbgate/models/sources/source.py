@@ -84,7 +84,7 @@ class ModelSource(ABC):
     @property
     def input_files(self) -> list[Path]:
         """Those that hold its data."""
-        return self._dataset.paths
+        return self._dataset.parts.paths
 
     def _order(self, dataset: Dataset, roles: Roles, schema: Schema) -> None:
         self._dataset, self._roles, self._schema = dataset, roles, schema
