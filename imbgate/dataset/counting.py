@@ -7,15 +7,15 @@ from operator import add
 
 import numpy as np
 
-from imbgate.core.arrays import Floats, Ints
+from imbgate.core.arrays import Floats
 from imbgate.core.batches import Batches
 from imbgate.dataset.amounts import at_prevalence
-from imbgate.dataset.rows import Rows
+from imbgate.dataset.rows import Rows, periods_present
 from imbgate.dataset.scored import MethodScores
 from imbgate.spec.plan import Plan
 from imbgate.stats.groups import design_effects
 from imbgate.stats.observations import Observations
-from imbgate.stats.periods import PeriodCurve, period_numbers
+from imbgate.stats.periods import PeriodCurve
 from imbgate.stats.tally import Layout, Tally, TallyBuilder
 
 Divide = Callable[[Rows], list[Rows]]  # into the same number of subsets for every batch
@@ -64,7 +64,7 @@ def _tally_subsets(
     scores: MethodScores, divide: Divide, plan: Plan, extra_cuts: Floats | None
 ) -> list[Tally]:
     positives = list(_gathered(scores.rows.map(Rows.positives), divide))
-    periods = {period: _periods_present(scores.rows, period) for period in plan.periods}
+    periods = {period: periods_present(scores.rows, period) for period in plan.periods}
 
     def layout_for(positives: Observations) -> Layout:
         if scores.scale == "decision":
@@ -73,7 +73,8 @@ def _tally_subsets(
             np.union1d(positives.scores, [] if extra_cuts is None else extra_cuts),
             probabilities=scores.scale == "probability",
             by_period=tuple(
-                PeriodCurve.empty(period, numbers, positives) for period, numbers in periods.items()
+                PeriodCurve.empty(period, numbers, positives, plan.split.share_of_each_period)
+                for period, numbers in periods.items()
             ),
         )
 
@@ -92,11 +93,6 @@ def _tally_subsets(
         replace(reduce(add, pieces), prices=plan.prices, evidence=_evidence(own))
         for pieces, own in zip(by_subset, positives, strict=True)
     ]
-
-
-def _periods_present(batches: Batches[Rows], period: str) -> Ints:
-    present = batches.collect(lambda rows: np.unique(period_numbers(rows.times, period)))
-    return np.unique(np.concatenate(present))
 
 
 def _evidence(positives: Observations) -> int:

@@ -17,11 +17,12 @@ from imbgate.dataset import amounts, splits
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.ids import require_unique
 from imbgate.dataset.roles import Roles
-from imbgate.dataset.rows import Rows
+from imbgate.dataset.rows import Rows, periods_present
 from imbgate.dataset.splits import IN_GAP, ClassSizes, FoldSizes, SplitKeys
-from imbgate.spec.plan import Plan, is_plain_number
+from imbgate.spec.plan import Plan
 
 _BatchId = tuple[int, int]  # the part and the row at which a batch starts
+_LIGHTEST = 1e-100  # the squares of much lighter weights are 0
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,8 @@ def label_rows(
     rows = tables.map(to_rows)
     sizes = _fold_sizes(rows, plan, classes)
     sizes.refuse_unworkable(plan)
+    _require_entities_apart(rows, plan, roles)
+    _require_days(rows, plan, roles)
     if in_gap := classes.rows - sizes.total.rows:
         notes.append(f"Left out {count(in_gap, 'training row')} in the gap of {plan.split.gap}.")
     if weightless := _check_amounts(rows, plan, roles, sizes):
@@ -109,14 +112,36 @@ def _require_dates(plan: Plan, roles: Roles, date_columns: frozenset[str]) -> No
     if plan.periods and roles.time not in date_columns:
         cause = f"{quoted(roles.time)} {numbers} it has no {plan.periods[0]}s"
         raise input_error(plan.at("time"), cause, "Write its times as 2026-09-16 or 2026-09-16 09:30.")
-    if split.start and not is_dates and not is_plain_number(split.start):
-        cause = f"{quoted(roles.split_time)} {numbers} `from` cannot be {quoted(split.start)}"
-        raise input_error(plan.at("split", "from"), cause, "Give a number, in the column's own units.")
     if gap and gap.in_seconds and not is_dates:
         cause = f"{quoted(roles.split_time)} {numbers} `gap` cannot be {quoted(split.gap)}"
         raise input_error(plan.at("split", "gap"), cause, "Give a number, in the column's own units.")
     if gap and gap.length and not gap.in_seconds and is_dates:
         raise input_error(plan.at("split", "gap"), "the gap has no unit", "Write it as `12h`, `7d` or `2w`.")
+
+
+def _require_days(batches: Batches[Rows], plan: Plan, roles: Roles) -> None:
+    """2026-09 is read as the month's first day, which would then get one day's budget."""
+    if not {"day", "week"}.intersection(plan.periods):
+        return
+    days = periods_present(batches, "day").astype("datetime64[D]")
+    if len(days) > 1 and (days == days.astype("datetime64[M]")).all():
+        cause = f"{quoted(roles.time)} gives only each row's month"
+        raise input_error(plan.at("time"), cause, "Use `/month`, or a column that has the days.")
+
+
+def _require_entities_apart(batches: Batches[Rows], plan: Plan, roles: Roles) -> None:
+    """A random split by some other group must not part an entity's rows either."""
+    if plan.model.finished or plan.split.kind not in ("random", "folds") or roles.entity == roles.split_group:
+        return
+    rows = batches.first()  # a model that is fitted has only one
+    assert rows.entity is not None
+    if shared := splits.on_both_sides(rows.entity, rows.folds):
+        cause = f"{count(shared, 'value')} of {quoted(roles.entity)} would be on both sides of the split"
+        remedy = (
+            f"They are in more than one {quoted(roles.split_group)}. Remove "
+            "`split.group`, to split by the entity."
+        )
+        raise input_error(plan.at("split", "group"), cause, remedy)
 
 
 def _check_amounts(rows: Batches[Rows], plan: Plan, roles: Roles, sizes: FoldSizes) -> int:
@@ -126,7 +151,7 @@ def _check_amounts(rows: Batches[Rows], plan: Plan, roles: Roles, sizes: FoldSiz
 
     def with_weight(batch: Rows) -> FoldSizes:
         amounts.refuse_bad_amounts(batch, roles)
-        kept = batch if batch.weight is None else batch.where(batch.weight > 0)
+        kept = batch if batch.weight is None else batch.where(batch.weight > _LIGHTEST)
         return FoldSizes.count(kept.folds, kept.positive, plan.split)
 
     weighed = rows.total(with_weight)
@@ -167,7 +192,9 @@ def _splitter(
     # This split depends on all the rows, so its few columns are brought together.
     narrow = gather_table(tables.map(narrowed))
     keys = SplitKeys.of(narrow, classes.is_positive(narrow.text(roles.label)), roles)
-    start = splits.start_of(plan, roles.split_time in date_columns)
+    start = None
+    if roles.split_time and keys.time is not None:
+        start = splits.start_of(plan, roles.split_time, keys.time, roles.split_time in date_columns)
     folds = splits.assign_folds(narrow, keys, plan, roles, training_parts, start)
     return lambda _, rows: folds[rows]
 

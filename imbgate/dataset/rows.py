@@ -14,6 +14,7 @@ from imbgate.core.ids import Ids
 from imbgate.core.table import Table, join
 from imbgate.dataset.splits import TRAINING
 from imbgate.stats.observations import Observations
+from imbgate.stats.periods import period_numbers
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly over 64 bits
 
@@ -100,6 +101,12 @@ class Rows:
         """Flag each row by its own fold's threshold."""
         threshold = thresholds[0] if len(thresholds) == 1 else np.take(thresholds, self.folds)
         return replace(self, flagged=self.scores >= threshold)
+
+
+def periods_present(batches: Batches[Rows], period: str) -> Ints:
+    """The numbers of the days, weeks or months that have rows."""
+    present = batches.collect(lambda rows: np.unique(period_numbers(rows.times, period)))
+    return np.unique(np.concatenate(present))
 
 
 class Gathered(NamedTuple):

@@ -6,6 +6,7 @@ share a quantile, and both test rows and folds are then ranges of quantiles.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from imbgate.core.table import Table, hashes
 from imbgate.core.wording import count, quoted, short
 from imbgate.dataset.roles import Roles
 from imbgate.formats import dates
-from imbgate.spec.plan import Plan, SplitRule, is_plain_number
+from imbgate.spec.plan import Plan, SplitRule
 
 # A row's fold says when it is judged. Without `split.folds`, all the test rows are in the first.
 IN_GAP, TRAINING, FIRST_FOLD = -2, -1, 0
@@ -119,29 +120,40 @@ def assign_folds(
         if start is None:
             start = keys.time[folds != TRAINING].min(initial=np.inf)
         folds[(folds == TRAINING) & (keys.time >= start - split.parsed_gap.length)] = IN_GAP
-    if keys.group is not None:
-        training, judged = (np.bincount(keys.group, folds == side) > 0 for side in (TRAINING, FIRST_FOLD))
-        if shared := int(np.count_nonzero(training & judged)):
-            cause = (
-                f"{count(shared, 'group')} of {quoted(roles.split_group)} would be on both sides of the split"
-            )
-            remedy = "Keep each group on one side, or split by `group` alone."
-            raise input_error(plan.at("split", "group"), cause, remedy)
+    if keys.group is not None and (shared := on_both_sides(keys.group, folds)):
+        cause = f"{count(shared, 'group')} of {quoted(roles.split_group)} would be on both sides of the split"
+        remedy = "Keep each group on one side, or split by `group` alone."
+        raise input_error(plan.at("split", "group"), cause, remedy)
     return folds
 
 
-def start_of(plan: Plan, is_dates: bool) -> float | None:
+def on_both_sides(numbers: Ints, folds: Ints) -> int:
+    """How many of these groups or entities have rows in more than one fold."""
+    numbers, folds = numbers[folds != IN_GAP], folds[folds != IN_GAP]
+    any_fold = np.zeros(numbers.max(initial=0) + 1, dtype=folds.dtype)
+    any_fold[numbers] = folds
+    return len(np.unique(numbers[any_fold[numbers] != folds]))
+
+
+def start_of(plan: Plan, column: str, times: Floats, is_dates: bool) -> float | None:
     """`split.from`, as the time column holds its values."""
     written, order = plan.split.start, plan.spec.dataset.dates
     if written is None:
         return None
-    if is_plain_number(written) and not is_dates:
+    place = plan.at("split", "from")
+    if not is_dates:
+        if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", written):
+            cause = f"{quoted(column)} holds numbers, not dates, so `from` cannot be {quoted(written)}"
+            raise input_error(place, cause, "Give a number, in the column's own units.")
+        if float(written) <= times.min():  # as when it is a date, and the column is in seconds
+            cause = f"no row is before {written}, as {quoted(column)} starts at {times.min():.15g}"
+            raise input_error(place, cause, "Give it in the column's own units, or write `split: none`.")
         return float(written)
     orders = [order] if order else dates.possible_orders([written])
     start = dates.seconds(written, orders[0])
     if start is None or len(orders) > 1:
         fault = "is not a date" if start is None else "can be read in more than one order"
-        raise input_error(plan.at("split", "from"), f"{quoted(written)} {fault}", "Write it as 2026-09-16.")
+        raise input_error(place, f"{quoted(written)} {fault}", "Write it as 2026-09-16.")
     return start
 
 

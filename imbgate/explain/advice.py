@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from imbgate.core.wording import figure, limit_figure, listing
+from imbgate.core.wording import figure, limit_figure
 from imbgate.dataset.counting import score_range, tally_rows
 from imbgate.dataset.scored import ScoredData
 from imbgate.gate.judge import Verdict
@@ -14,7 +14,7 @@ from imbgate.gate.measurement import Measurement
 from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.result.record import Advice, Check
 from imbgate.spec.plan import Plan
-from imbgate.stats.metric_types import TOLERANCE, BrierScore
+from imbgate.stats.metric_types import TOLERANCE, BrierScore, Metric
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.point_metric import PointMetric
 from imbgate.stats.tally import Tally
@@ -88,8 +88,8 @@ class _Adviser:
             )
 
         point = self.plan.threshold.point
-        if point and not self.plan.goal.missed_at_every_threshold(judged):
-            return self._at_operating_point(point, failed)
+        if point and not self._missed_at_every_threshold(judged):
+            return self._at_operating_point(point)
 
         training = self._on_training_rows(gated)
         if training and self._passes(training):
@@ -118,16 +118,15 @@ class _Adviser:
         message = f"No threshold meets the limits on the {rows}, so the model or its features must improve."
         return Advice("improve_model", f"{message} {self._best_reachable(tally)}")
 
-    def _at_operating_point(self, point: PointMetric, failed: list[Check]) -> Advice:
-        """The floors are met, and no threshold was asked for."""
-        recall = figure(self.judged.estimates["recall"].value)
+    def _at_operating_point(self, point: PointMetric) -> Advice:
+        """Only `baseline` is left to fail."""
+        recall = self.judged.estimates["recall"].value or 0
         message = (
-            f"The floors are met, but {listing(check.id for check in failed)} goes "
-            "by the rows that are flagged at "
-            f"{point.name}, where recall is {recall}. To judge the model as it ships, give its `threshold`."
+            f"The limits are met, but `baseline` goes by the rows that are flagged at {point.name}. "
+            "To judge the model as it ships, give its `threshold`."
         )
-        if any(check.kind == "baseline" for check in failed):
-            message += " If so few alerts are all that can be reviewed, lower `gate.baseline_margin`."
+        if recall < self.plan.goal.baseline_margin:
+            message += f" If a recall of {figure(recall)} is all that you need, lower `gate.baseline_margin`."
         return Advice("operating_point", message)
 
     def _on_training_rows(self, method: str) -> Tally | None:
@@ -145,14 +144,19 @@ class _Adviser:
         return None
 
     def _passes(self, tally: Tally) -> bool:
-        return bool(self.plan.goal.is_met(tally.counts)) and not self.plan.goal.missed_at_every_threshold(
-            tally
-        )
+        return bool(self.plan.goal.is_met(tally.counts)) and not self._missed_at_every_threshold(tally)
 
     def _some_threshold_passes(self, tally: Tally) -> bool:
-        if self.plan.goal.missed_at_every_threshold(tally):
+        if self._missed_at_every_threshold(tally):
             return False
         return bool(self.plan.goal.is_met(tally.counts_at_cuts()).any())
+
+    def _missed_at_every_threshold(self, tally: Tally) -> Metric | None:
+        return self.plan.goal.missed_at_every_threshold(lambda metric: self._tally_for(metric, tally))
+
+    def _tally_for(self, metric: Metric, tally: Tally) -> Tally:
+        """A `top` of so many rows means something else among another number of them."""
+        return self.judged.tally if metric in self.plan.budgets else tally
 
     def _another_threshold(self, tally: Tally, rows: str, on_training_rows: bool) -> Advice:
         assert tally.curve
@@ -175,7 +179,7 @@ class _Adviser:
             )
         message += " That was read off the rows being judged, so it flatters the model."
         if self.scored.model.any_row_can_tune and self.plan.split.kind == "none":
-            lines = self._lines(split={"test_size": 0.5}, **_TUNE)
+            lines = self._lines(split={"folds": 2} if self.plan.budgets else {"test_size": 0.5}, **_TUNE)
             return Advice("threshold", f"{message} Tune on some rows and judge the rest.", lines)
         return Advice("threshold", f"{message} Confirm it on fresh rows.", self._lines(threshold=threshold))
 
@@ -190,8 +194,8 @@ class _Adviser:
         return self._lines(**keys)
 
     def _best_reachable(self, tally: Tally) -> str:
-        if metric := self.plan.goal.missed_at_every_threshold(tally):
-            value = metric.estimate(tally, self.plan.spec.seed).value
+        if metric := self._missed_at_every_threshold(tally):
+            value = metric.estimate(self._tally_for(metric, tally), self.plan.spec.seed).value
             return f"Its {metric.title} is {figure(value)} at every threshold."
         floor, counts = self.plan.spec.floors.get("recall", 0), tally.counts_at_cuts()
         enough = COUNT_METRICS["recall"].of(counts) >= floor - TOLERANCE

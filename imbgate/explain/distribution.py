@@ -107,7 +107,7 @@ def distribution_of(
 ) -> Distribution:
     curve, metrics = tally.curve, _slider_metrics(plan)
     assert curve
-    can_pass = plan.goal.missed_at_every_threshold(tally) is None
+    can_pass = plan.goal.missed_at_every_threshold(lambda _: tally) is None
 
     def stop(threshold: float | None, counts: Counts) -> SliderStop:
         values = {name: float(metric.of(counts)) for name, metric in metrics.items()}

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from imbgate.core.wording import percent
+from imbgate.core.wording import amount, percent
 from imbgate.methods.registry import METHODS
 from imbgate.result.record import TopShare
+from imbgate.spec.plan import Plan
 from imbgate.stats.conditions import Condition
 from imbgate.stats.counts import FN, TP, Counts
 from imbgate.stats.operating_points import OperatingPoint
@@ -29,6 +30,23 @@ def precision_at_recall(tally: Tally, floor: float | None) -> float | None:
         return None
     counts = OperatingPoint.of(Condition("recall", floor), tally).counts
     return float(counts.tp / counts.flagged)
+
+
+def budget_notes(tally: Tally, plan: Plan) -> list[str]:
+    notes, share = [], plan.split.share_of_each_period
+    for metric in plan.budgets if tally.curve else ():
+        period = metric.condition.period
+        if period and share < 1:
+            room = amount(share * metric.condition.value)
+            notes.append(
+                f"A random {share * 100:.6g}% of the rows is judged, so "
+                f"{metric.name} takes {room} a {period}."
+            )
+        if metric.point(tally).flagged_shares.min() == 1:
+            notes.append(
+                f"There is room for every judged row in {metric.name}, so it says nothing of the scores."
+            )
+    return notes
 
 
 def trivial_costs(counts: Counts) -> dict[str, float]:

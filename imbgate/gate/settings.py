@@ -52,6 +52,8 @@ def settings_of(plan: Plan, roles: Roles) -> dict[str, Setting]:
     if plan.split.test_path:
         keys["split"] += f" ({Path(plan.split.test_path).name})"
     keys["judged"] = plan.model.noun
+    if plan.threshold.point:
+        keys["operating_point"] = plan.threshold.point.name
     limits = {key: keys.pop(key) for key in ("floors", "ceilings", "slices", "gate")}  # they matter most
     return dict(_flattened(limits | keys, prefix=""))
 

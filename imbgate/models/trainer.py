@@ -1,6 +1,7 @@
 """Fit a model by each method, and tune its threshold, on training rows alone."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -38,7 +39,9 @@ class _Trainer:
         self, data: LabelledData, inputs: FitInputs, plan: Plan, engine: Engine, progress: Progress
     ) -> None:
         rows = data.rows.first()
-        self._split_keys = SplitKeys.of(rows.table, rows.positive, data.roles)
+        # Whatever the split, scores on an entity that the fit has seen would tune the threshold wrongly.
+        by_entity = replace(data.roles, split_group=data.roles.split_group or data.roles.entity)
+        self._split_keys = SplitKeys.of(rows.table, rows.positive, by_entity)
         self._rows, self._inputs, self._plan = rows, inputs, plan
         self._engine, self._progress = engine, progress
         self._folds = [

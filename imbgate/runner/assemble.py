@@ -29,7 +29,7 @@ def assemble(
     base: GateBase,
 ) -> Result:
     roles, classes, gated = scored.data.roles, scored.data.classes, verdict.measurements[plan.gated].tally
-    notes = _notes(scored, plan) + plots.notes
+    notes = _notes(scored, plan) + remarks.budget_notes(gated, plan) + plots.notes
     base_absence = absence_note(base.why_absent) if base.why_absent else None
     if base_absence:
         notes.append(base_absence)

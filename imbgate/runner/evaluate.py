@@ -17,6 +17,7 @@ from imbgate.core.wording import quoted, suggest
 from imbgate.dataset.labelled import label_rows
 from imbgate.dataset.roles import assign_roles
 from imbgate.formats.cells import BLANK_LABELS, blank_labels
+from imbgate.formats.dates import SORTED_DIGITS
 from imbgate.models.sources.registry import source_for
 from imbgate.models.sources.source import Shared
 from imbgate.runner import provenance
@@ -107,6 +108,8 @@ def _judge(plan: Plan, given: dict[str, Any], base: GateBase) -> Result:
     columns: dict[str, Column] = {}
     for name in roles.columns:
         values = _array(given[name], name)
+        if name in roles.times and plan.needs_dates and _are_dates_as_digits(values):
+            values = values.astype(str)
         holds_numbers = values.dtype.kind in _NUMERIC_DTYPES
         if name in (roles.score, *roles.amounts) and name != roles.label:
             columns[name] = _numbers(values, name)
@@ -169,6 +172,10 @@ def _array(values: Any, name: str) -> Any:
         remedy = "Give one value for each row. Of predict_proba's columns, that is the positive class's."
         raise input_error(_PLACE, f"{name} has the shape {array.shape}", remedy)
     return array
+
+
+def _are_dates_as_digits(values: Any) -> bool:
+    return values.dtype.kind in "iu" and all(map(SORTED_DIGITS.fullmatch, np.unique(values).astype(str)))
 
 
 def _seconds(values: Any, name: str) -> Floats:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -44,6 +43,11 @@ class SplitRule(NamedTuple):
     def is_given(self) -> bool:
         """Whether each row says for itself if it is judged, so that no other row need be seen."""
         return self.kind in ("none", "column", "file")
+
+    @property
+    def share_of_each_period(self) -> float:
+        """That is judged. A budget for a whole day would go too far among a part of its rows."""
+        return self.test_size if self.kind == "random" else 1
 
     @property
     def parsed_gap(self) -> Gap | None:
@@ -114,10 +118,17 @@ class Plan:
 
     @property
     def needs_dates(self) -> bool:
-        """Whether times must be on the calendar, and not merely in order."""
-        gap = self.split.parsed_gap
-        starts_at_date = self.split.start is not None and not is_plain_number(self.split.start)
-        return bool(self.periods or starts_at_date or (gap and gap.in_seconds))
+        """Whether it measures lengths of time, and does not merely put the rows in order."""
+        return bool(self.periods or self.split.start or self.split.gap)
+
+    @property
+    def budgets(self) -> list[PointMetric]:
+        """The metrics whose `top` is a number of rows."""
+        return [
+            metric
+            for metric in self.metrics
+            if isinstance(metric, PointMetric) and not metric.condition.is_share
+        ]
 
     @property
     def threshold_is_chosen(self) -> bool:
@@ -134,10 +145,6 @@ class Plan:
 
     def slice_floors(self, column: str | int) -> list[Limit]:
         return _limits("floor", self.spec.slices[column].floors)
-
-
-def is_plain_number(written: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", written))
 
 
 def limit_tables(spec: Spec) -> dict[Key, dict[str, float]]:
@@ -193,11 +200,12 @@ def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:
 
 
 def _point_to_judge_at(spec: Spec) -> PointMetric | None:
-    """The first floor with a parameter, if no floor depends on a threshold and the spec gives none."""
-    floors = [metric_named(name) for name in spec.floors]
+    """The first floor with a parameter, if the spec gives no threshold and no limit depends on one."""
+    named = (metric_named(name) for limits in limit_tables(spec).values() for name in limits)
     has_decisions = spec.predictions is not None and spec.predictions.decision is not None
-    if spec.has("threshold") or has_decisions or any(isinstance(metric, CountMetric) for metric in floors):
+    if spec.has("threshold") or has_decisions or any(isinstance(metric, CountMetric) for metric in named):
         return None
+    floors = map(metric_named, spec.floors)
     return next((metric for metric in floors if isinstance(metric, PointMetric)), None)
 
 

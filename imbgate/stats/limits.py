@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -44,11 +45,12 @@ class Goal:
         """The limits that depend on the threshold, each with its metric."""
         return [(limit, limit.metric) for limit in self.limits if isinstance(limit.metric, CountMetric)]
 
-    def missed_at_every_threshold(self, tally: Tally) -> Metric | None:
+    def missed_at_every_threshold(self, tally_for: Callable[[Metric], Tally]) -> Metric | None:
         """A metric that misses its limit, and that no threshold moves."""
         for limit in self.limits:
-            if not isinstance(limit.metric, CountMetric) and not limit.allows(limit.metric.value(tally)):
-                return limit.metric
+            metric = limit.metric
+            if not isinstance(metric, CountMetric) and not limit.allows(metric.value(tally_for(metric))):
+                return metric
         return None
 
     def beats_baseline(self, counts: Counts) -> Any:

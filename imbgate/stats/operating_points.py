@@ -76,9 +76,11 @@ class OperatingPoint:
             # How the variance within a fixed capacity compares with that at a fixed threshold.
             padded, at_threshold = _padded(counts), ratio.gradient(_padded(counts))
             squares = np.multiply(padded.four, padded.units)
-            effect = max(squares @ each**2 for each in self.influences(ratio, level)) / (
-                squares @ at_threshold**2
+            within, fixed = (
+                max(squares @ each**2 for each in self.influences(ratio, level)),
+                squares @ at_threshold**2,
             )
+            effect = within / fixed if within and fixed else 1
             return ratio.interval_of(
                 counts, level._replace(design_effect=level.design_effect * float(effect))
             )
@@ -144,6 +146,8 @@ class OperatingPoint:
         room = self.condition.value
         if self.condition.is_share:
             room *= np.repeat(np.add.reduceat(rows, starts), sizes)
+        elif self.by_period:
+            room *= self.by_period.share
         left = room - above
         return np.divide(left, rows, out=np.sign(left), where=rows > 0).clip(0, 1)
 

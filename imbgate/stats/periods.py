@@ -42,10 +42,11 @@ class PeriodCurve:
     numbers: Ints  # of the periods that have rows, ascending
     score_cuts: Floats
     curve: Curve  # of the ranks
+    share: float = 1  # of each period's rows, if they are a random part of them
 
     @classmethod
-    def empty(cls, period: str, numbers: Ints, positives: Observations) -> PeriodCurve:
-        without_cuts = cls(period, numbers, np.unique(positives.scores), Curve.empty(np.empty(0)))
+    def empty(cls, period: str, numbers: Ints, positives: Observations, share: float = 1) -> PeriodCurve:
+        without_cuts = cls(period, numbers, np.unique(positives.scores), Curve.empty(np.empty(0)), share)
         cuts = np.union1d(without_cuts.ranks(positives), without_cuts._borders)
         return replace(without_cuts, curve=Curve.empty(cuts))
 

@@ -84,11 +84,18 @@ def test_with_no_room_for_a_fold_tuning_is_skipped_or_refused(project):
         ({"split": {"time": "key", "gap": "7d"}}, "holds numbers, not dates"),
         ({"split": {"time": "key", "from": "2026-09-16"}}, "holds numbers, not dates"),
         ({"time": "key", "floors": {"precision@top=5/day": 0.1}}, "it has no days"),
+        ({"split": {"time": "digits", "from": 20260901, "gap": 7}}, "the gap has no unit"),
+        ({"split": {"time": "digits", "from": 202609}}, "is not a date"),
+        ({"split": {"time": "seconds", "from": 20260901}}, "no row is before 20260901"),
+        ({"time": "month", "floors": {"precision@top=5/day": 0.1}}, "gives only each row's month"),
         ({"time": "holes"}, "this row has no time"),
     ],
 )
 def test_a_mistake_about_time_is_refused(project, keys, words):
     data = dated(table())
+    data = data.assign(
+        digits=data.when.dt.strftime("%Y%m%d"), month=data.when.dt.strftime("%Y-%m"), seconds=data.key + 1.8e9
+    )
     assert words in project.refusal(data.assign(holes=data.when.mask(data.key == 3)), **keys)
 
 
@@ -140,6 +147,23 @@ def test_a_fitted_model_keeps_an_entity_on_one_side(project, split):
     result, fitted_on = keys_fitted_on(project, data, entity="key", **({"split": split} if split else {}))
     assert set(fitted_on.values()) == {6}
     assert counts(result) == counts(keys_fitted_on(project, data, split=split | {"group": "key"})[0])
+
+
+def test_a_coarser_group_must_not_part_an_entity(project):
+    data = table(1200).assign(
+        patient=np.arange(1200) // 6, hospital=np.arange(1200) // 60, ward=np.arange(1200) % 20
+    )
+    assert project.run(data, entity="patient", split={"group": "hospital"}).test.positive_entities > 10
+    assert 'of "patient" would be on both sides' in project.refusal(entity="patient", split={"group": "ward"})
+
+
+def test_tuning_folds_keep_an_entity_together_under_a_given_split(project):
+    project.write("train.py", RECORDER)
+    data = table(1200).assign(key=np.arange(1200) // 6, side=np.where(np.arange(1200) < 840, "train", "test"))
+    keys = {"features": ["x1", "key"], "methods": "tuned_threshold", "split": {"column": "side"}}
+    project.run(data, model={"factory": "train.py:build"}, entity="key", **keys)
+    fits = [Counter(line.split()) for line in (project.folder / "fits").read_text().splitlines()]
+    assert [set(fit.values()) for fit in fits] == [{6}] * 6
 
 
 def test_the_named_columns_are_no_features(project):

@@ -273,5 +273,3 @@ def test_the_examples_say_what_they_do():
     imbgate.run(EXAMPLES / "fraud/gate.yaml").assert_passed()
     result = imbgate.run(EXAMPLES / "machines/gates.yaml")
     assert [name for name, gate in result.gates.items() if not gate.passed] == ["wear"]
-    for spec in ("fraud/gate", "machines/gates"):
-        jsonschema.validate(yaml.safe_load((EXAMPLES / f"{spec}.yaml").read_bytes()), json_schema())

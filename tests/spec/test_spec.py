@@ -143,7 +143,7 @@ def test_limits(project, text, message):
 def test_the_schema_accepts_the_examples_and_rejects_mistakes(project):
     schema = json.loads(project.command("schema").stdout)
     specs = list(EXAMPLES.glob("*/*.yaml"))
-    assert len(specs) == 6
+    assert len(specs) == 8
     for path in specs:
         jsonschema.validate(yaml.safe_load(path.read_text(encoding="utf-8")), schema)
     for mistake in (

@@ -98,8 +98,17 @@ def test_with_no_threshold_the_counts_are_those_of_the_first_floor(name):
     assert repr(result).splitlines()[-1].startswith("PASS: ")
 
 
-@pytest.mark.parametrize("keys", [{"threshold": 0.5}, {"floors": {"recall@fpr=0.3": 0.1, "recall": 0.1}}])
-def test_a_threshold_or_a_plain_floor_keeps_the_models_own_counts(keys):
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"threshold": 0.5},
+        {"floors": {"recall@fpr=0.3": 0.1, "recall": 0.1}},
+        {"ceilings": {"alert_rate": 1}},
+        {"gate": {"max_drop": {"recall": 0}}},
+        {"slices": {"label": {"floors": {"recall": 0.9}}}},
+    ],
+)
+def test_a_threshold_or_a_limit_that_it_moves_keeps_the_models_own_counts(keys):
     assert counts(gate(scores(), **{"floors": {"recall@fpr=0.3": 0.1}} | keys)) == counts(gate(scores()))
 
 
@@ -109,6 +118,35 @@ def test_constant_scores_gain_nothing_from_the_files_order(positives_first):
     result = gate(data, floors={"precision@top=100": 0.01}, gate={"baseline_margin": 0})
     assert (value(result, "precision@top=100"), counts(result)) == (pytest.approx(0.05), (5, 95, 45, 855))
     assert (check(result, "baseline").passed, result.advice.case) == (False, "operating_point")
+
+
+def test_a_random_part_of_each_day_gets_its_part_of_the_budget():
+    data = scores(30_000, shift=2).assign(when=np.arange(30_000) % 30 + 20260901)
+    keys = {"floors": {"recall@top=50/day": 0.1}, "time": "when"}
+    whole, part = gate(data, **keys), gate(data, split={"test_size": 0.3}, **keys)
+    assert value(part, "recall@top=50/day") == pytest.approx(value(whole, "recall@top=50/day"), abs=0.03)
+    assert sum(counts(part)[:2]) == 30 * 15
+    assert part.notes == ["A random 30% of the rows is judged, so recall@top=50/day takes 15 a day."]
+
+
+def test_advice_does_not_try_a_budget_on_the_training_rows():
+    data, keys = (
+        scores(6000, shift=2),
+        {"floors": {"recall@top=100": 0.3, "recall": 0.6}, "split": {"test_size": 0.3}},
+    )
+    assert gate(data, **keys).advice.case == "threshold"
+    assert gate(data, threshold="floors", **keys).passed
+
+
+def test_a_budget_with_room_for_all_is_noted_and_extreme_weights_keep_their_intervals():
+    data = scores()
+    assert (
+        "room for every judged row"
+        in gate(data, weight=np.full(1000, 1e-3), floors={"recall@top=5": 1}).notes[0]
+    )
+    for light, heavy in ((1e-12, 1), (1, 1e15)):
+        result = gate(data, weight=np.where(data.label, heavy, light), floors={"precision@top=5%": 0.1})
+        assert all(each.low <= each.value <= each.high for each in result.gated_method.metrics.values())
 
 
 def test_too_few_negatives_cannot_vouch_for_a_small_rate():
