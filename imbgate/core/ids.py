@@ -20,6 +20,7 @@ NO_ID = np.uint64(0)  # the hash of a blank
 _WHOLE_AS_FLOAT = re.compile(
     r"(-?[0-9]+)[.,](0|00|0{4,})"
 )  # as pandas and databases write it; 1.000 may be 1000
+_IN_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+|[1-9][0-9]{0,2}(\s[0-9]{3})+")  # as a sheet shows it
 _IS_PLAIN = np.array([chr(byte).isalnum() and byte < 128 for byte in range(256)])
 _LONGEST_BLANK = 8
 
@@ -31,7 +32,7 @@ class Ids:
 
     @classmethod
     def of(cls, cells: NDArray[Any], blanks: frozenset[str]) -> Ids:
-        """Padding, quotes and a whole number's ".0" are no part of an id. Its letter case is."""
+        """Padding, quotes and a whole number's format are no part of an id. Its letter case is."""
         text = _tidied(cells, blanks)
         width = ceil(text.itemsize / 8)
         words = text.astype(f"S{8 * width}", copy=False).view("<u8").reshape(len(text), width)
@@ -75,6 +76,7 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
     is_odd = ~_IS_PLAIN[first] | ~_IS_PLAIN[last]
     may_have_zeros = np.flatnonzero((last == ord("0")) & np.isin(before_last, list(b"0.,")))
     is_odd[may_have_zeros] |= np.isin(matrix[may_have_zeros], list(b".,")).any(axis=1)
+    is_odd |= np.isin(matrix.take(ends - 4, mode="clip"), list(b", ")) & (first <= ord("9"))
     # Every spelling of a blank that starts and ends plainly is a short word on n.
     is_odd |= (lengths <= _LONGEST_BLANK) & ((first == ord("n")) | (first == ord("N")))
     if matrix.max(initial=0) >= 128:  # an accent can be written in two ways
@@ -82,6 +84,8 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
 
     def tidy_id(cell: bytes) -> bytes:
         written = tidy(cell.decode())
+        if _IN_THOUSANDS.fullmatch(written):
+            written = "".join(filter(str.isdigit, written))
         whole = _WHOLE_AS_FLOAT.fullmatch(written)
         return b"" if written.casefold() in blanks else (whole[1] if whole else written).encode()
 

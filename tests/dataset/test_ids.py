@@ -59,9 +59,11 @@ def test_the_join_agrees_with_a_dictionary(seed):
     assert found.tolist() == [expected.get(key, ABSENT) for key in wanted.tolist()]
 
 
-@pytest.mark.parametrize("spell", [str, float, " {} ".format, "'{}'".format, "{},0".format, "{:.9f}".format])
+@pytest.mark.parametrize(
+    "spell", [str, float, " {} ".format, "'{}'".format, "{},0".format, "{:.9f}".format, "{:,}".format]
+)
 def test_a_second_file_gives_the_result_of_one(project, spell):
-    data = scores().assign(ref=range(1000))
+    data = scores().assign(ref=range(500, 1500))
     second = pd.concat([data, data.head(3).assign(ref=[-1, -2, -3])])
     result = project.run(two_files(project, data, second.assign(ref=second.ref.map(spell))), **JOINED)
     assert numbers(result) == numbers(gate(data))
