@@ -9,20 +9,19 @@ import numpy as np
 
 from imbgate.core.arrays import Ints
 from imbgate.core.batches import Batches
-from imbgate.core.errors import input_error
 from imbgate.core.ids import Ids
 from imbgate.core.table import Table, gather_table
-from imbgate.core.wording import count, quoted
+from imbgate.core.wording import count
 from imbgate.dataset import amounts, splits
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.ids import require_unique
+from imbgate.dataset.refusals import check_amounts, require_dates, require_days, require_entities_apart
 from imbgate.dataset.roles import Roles
-from imbgate.dataset.rows import Rows, periods_present
+from imbgate.dataset.rows import Rows
 from imbgate.dataset.splits import IN_GAP, ClassSizes, FoldSizes, SplitKeys
 from imbgate.spec.plan import Plan
 
 _BatchId = tuple[int, int]  # the part and the row at which a batch starts
-_LIGHTEST = 1e-100  # the squares of much lighter weights are 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def label_rows(
 ) -> LabelledData:
     """`training_parts` is the number of parts before those of `split.test`."""
     date_columns = frozenset(date_columns)
-    _require_dates(plan, roles, date_columns)
+    require_dates(plan, roles, date_columns)
     summaries = tables.collect(lambda table: _summarise(table, roles))
     classes = Classes.of(sum((summary.labels for summary in summaries), Counter()), roles.label, plan)
     notes = list(notes)
@@ -66,13 +65,8 @@ def label_rows(
     for summary in summaries:
         starts[summary.id] = start
         start += summary.labels.total()
-    folds_of = _splitter(tables, plan, roles, classes, training_parts, date_columns)
-    entities = None
-    if roles.entity:  # numbered over all the rows
-        column = gather_table(tables.map(lambda table: table.select([roles.entity or ""])))
-        entities = splits.entity_numbers(
-            column, roles.entity, "entity" if plan.spec.has("entity") else "group"
-        )
+    entities = _entities(tables, plan, roles)
+    folds_of = _splitter(tables, plan, roles, classes, entities, training_parts, date_columns)
 
     def to_rows(table: Table) -> Rows:
         start, size = starts[_batch_id(table)], len(table)
@@ -95,68 +89,13 @@ def label_rows(
     rows = tables.map(to_rows)
     sizes = _fold_sizes(rows, plan, classes)
     sizes.refuse_unworkable(plan)
-    _require_entities_apart(rows, plan, roles)
-    _require_days(rows, plan, roles)
+    require_entities_apart(rows, plan, roles)
+    require_days(rows, plan, roles)
     if in_gap := classes.rows - sizes.total.rows:
         notes.append(f"Left out {count(in_gap, 'training row')} in the gap of {plan.split.gap}.")
-    if weightless := _check_amounts(rows, plan, roles, sizes):
+    if weightless := check_amounts(rows, plan, roles, sizes):
         notes.append(f"No metric counts the {count(weightless, 'row')} of weight 0.")
     return LabelledData(rows, roles, classes, sizes, date_columns, notes)
-
-
-def _require_dates(plan: Plan, roles: Roles, date_columns: frozenset[str]) -> None:
-    """The unit of a column of numbers is never guessed."""
-    split, gap = plan.split, plan.split.parsed_gap
-    is_dates = roles.split_time in date_columns
-    numbers = "holds numbers, not dates, so"
-    if plan.periods and roles.time not in date_columns:
-        cause = f"{quoted(roles.time)} {numbers} it has no {plan.periods[0]}s"
-        raise input_error(plan.at("time"), cause, "Write its times as 2026-09-16 or 2026-09-16 09:30.")
-    if gap and gap.in_seconds and not is_dates:
-        cause = f"{quoted(roles.split_time)} {numbers} `gap` cannot be {quoted(split.gap)}"
-        raise input_error(plan.at("split", "gap"), cause, "Give a number, in the column's own units.")
-    if gap and gap.length and not gap.in_seconds and is_dates:
-        raise input_error(plan.at("split", "gap"), "the gap has no unit", "Write it as `12h`, `7d` or `2w`.")
-
-
-def _require_days(batches: Batches[Rows], plan: Plan, roles: Roles) -> None:
-    """2026-09 is read as the month's first day, which would then get one day's budget."""
-    if not {"day", "week"}.intersection(plan.periods):
-        return
-    days = periods_present(batches, "day").astype("datetime64[D]")
-    if len(days) > 1 and (days == days.astype("datetime64[M]")).all():
-        cause = f"{quoted(roles.time)} gives only each row's month"
-        raise input_error(plan.at("time"), cause, "Use `/month`, or a column that has the days.")
-
-
-def _require_entities_apart(batches: Batches[Rows], plan: Plan, roles: Roles) -> None:
-    """A random split by some other group must not part an entity's rows either."""
-    if plan.model.finished or plan.split.kind not in ("random", "folds") or roles.entity == roles.split_group:
-        return
-    rows = batches.first()  # a model that is fitted has only one
-    assert rows.entity is not None
-    if shared := splits.on_both_sides(rows.entity, rows.folds):
-        cause = f"{count(shared, 'value')} of {quoted(roles.entity)} would be on both sides of the split"
-        remedy = (
-            f"They are in more than one {quoted(roles.split_group)}. Remove "
-            "`split.group`, to split by the entity."
-        )
-        raise input_error(plan.at("split", "group"), cause, remedy)
-
-
-def _check_amounts(rows: Batches[Rows], plan: Plan, roles: Roles, sizes: FoldSizes) -> int:
-    """Refuse a bad weight or cost. Returns the number of rows of weight 0."""
-    if not roles.amounts:
-        return 0
-
-    def with_weight(batch: Rows) -> FoldSizes:
-        amounts.refuse_bad_amounts(batch, roles)
-        kept = batch if batch.weight is None else batch.where(batch.weight > _LIGHTEST)
-        return FoldSizes.count(kept.folds, kept.positive, plan.split)
-
-    weighed = rows.total(with_weight)
-    weighed.refuse_unworkable(plan, by_weight=True)
-    return sizes.total.rows - weighed.total.rows
 
 
 def _batch_id(table: Table) -> _BatchId:
@@ -172,11 +111,21 @@ def _summarise(table: Table, roles: Roles) -> _BatchSummary:
     return _BatchSummary(_batch_id(table), table.text(roles.label).counts(), unlabelled)
 
 
+def _entities(tables: Batches[Table], plan: Plan, roles: Roles) -> Ints | None:
+    """Each row's, numbered over the whole dataset."""
+    name = roles.entity
+    if name is None:
+        return None
+    column = gather_table(tables.map(lambda table: table.select([name])))
+    return splits.entity_numbers(column, name, "entity" if plan.spec.has("entity") else "group")
+
+
 def _splitter(
     tables: Batches[Table],
     plan: Plan,
     roles: Roles,
     classes: Classes,
+    entities: Ints | None,
     training_parts: int,
     date_columns: frozenset[str],
 ) -> Callable[[Table, slice], Ints]:
@@ -191,7 +140,7 @@ def _splitter(
 
     # This split depends on all the rows, so its few columns are brought together.
     narrow = gather_table(tables.map(narrowed))
-    keys = SplitKeys.of(narrow, classes.is_positive(narrow.text(roles.label)), roles)
+    keys = SplitKeys.of(narrow, classes.is_positive(narrow.text(roles.label)), roles, entities)
     start = None
     if roles.split_time and keys.time is not None:
         start = splits.start_of(plan, roles.split_time, keys.time, roles.split_time in date_columns)

@@ -23,6 +23,13 @@ class Output(NamedTuple):
     scores: Floats  # 0 or 1 for decisions
     flagged: Bools
 
+    @property
+    def nbytes(self) -> int:
+        return self.scores.nbytes + self.flagged.nbytes
+
+    def take(self, rows: Ints | None) -> Output:
+        return self if rows is None else Output(self.scores[rows], self.flagged[rows])
+
 
 @dataclass(frozen=True)
 class Rows:

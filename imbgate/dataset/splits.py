@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,16 +42,20 @@ class SplitKeys:
     lots: Hashes | None = None
 
     @classmethod
-    def of(cls, table: Table, positive: Bools, roles: Roles) -> SplitKeys:
+    def of(cls, table: Table, positive: Bools, roles: Roles, entities: Ints | None) -> SplitKeys:
         group, lots = None, table.row_ids.hashes if roles.id else None
         if roles.split_group:
-            group = entity_numbers(table, roles.split_group, "group")
+            group = (
+                entities
+                if roles.split_group == roles.entity
+                else entity_numbers(table, roles.split_group, "group")
+            )
             lots = hashes(table[roles.split_group]) if roles.id else None
         return cls(positive, group, table.numbers(roles.split_time) if roles.split_time else None, lots)
 
     def take(self, rows: Ints) -> SplitKeys:
-        optional = (None if array is None else array[rows] for array in (self.group, self.time, self.lots))
-        return SplitKeys(self.positive[rows], *optional)  # type: ignore[arg-type]
+        taken: list[Any] = [None if array is None else array[rows] for array in vars(self).values()]
+        return SplitKeys(*taken)
 
     def quantiles(self, seed: int) -> Floats:
         if self.time is not None:

@@ -31,9 +31,6 @@ class Answers(NamedTuple):
     def nbytes(self) -> int:
         return self.values.nbytes + self.decisions.nbytes
 
-    def take(self, rows: Ints | None) -> Answers:
-        return self if rows is None else Answers(self.values[rows], self.decisions[rows])
-
 
 @dataclass(frozen=True)
 class Fitted:

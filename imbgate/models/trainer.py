@@ -41,7 +41,7 @@ class _Trainer:
         rows = data.rows.first()
         # Whatever the split, scores on an entity that the fit has seen would tune the threshold wrongly.
         by_entity = replace(data.roles, split_group=data.roles.split_group or data.roles.entity)
-        self._split_keys = SplitKeys.of(rows.table, rows.positive, by_entity)
+        self._split_keys = SplitKeys.of(rows.table, rows.positive, by_entity, rows.entity)
         self._rows, self._inputs, self._plan = rows, inputs, plan
         self._engine, self._progress = engine, progress
         self._folds = [

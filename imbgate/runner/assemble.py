@@ -9,6 +9,7 @@ from imbgate.explain.errors import errors_of
 from imbgate.explain.plots import Plots
 from imbgate.gate.judge import Verdict
 from imbgate.gate.single_features import FeatureFindings
+from imbgate.result.file_names import ERRORS
 from imbgate.result.id_data import IdData
 from imbgate.result.record import FORMAT, Advice, JudgedRows, MethodResult
 from imbgate.runner.base import absence_note
@@ -113,6 +114,8 @@ def _notes(scored: ScoredData, plan: Plan) -> list[str]:
         by_reason.setdefault(reason, []).append(quoted(name))
     notes += [f"Left out {listing(names, most=20)}: {reason}." for reason, names in by_reason.items()]
     notes += [f"Skipped {method}: {reason}." for method, reason in scored.skipped.items()]
+    if column := scored.data.roles.id:
+        notes.append(f"The output folder's {ERRORS} lists the model's mistakes by {quoted(column)}.")
     if not plan.spec.gate.leakage:
         notes.append("The leakage check is turned off.")
     return notes

@@ -118,8 +118,7 @@ class _Run(ExitStack):
 
             progress("judging")
             result = conclude(scored, plan, base)
-        inputs = tuple(files)
-        return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=inputs)
+        return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=tuple(files))
 
     def validate(self, name: str) -> str:
         data, model = self.sources[name].validate()

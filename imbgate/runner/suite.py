@@ -69,12 +69,13 @@ class Gates:
         if not isinstance(stored, Overview):
             return [f"the gate {quoted(stored.name)} was removed"] if stored and not compared else []
         kept = {name.lower() for name in results}
-        return [
-            f"the gate {quoted(name)} "
-            f"{'is now about another label' if name.lower() in kept else 'was removed'}"
-            for name in stored.gates
-            if name.lower() not in compared
-        ]
+        lines = []
+        for name in stored.gates:
+            if name.lower() not in kept:
+                lines.append(f"the gate {quoted(name)} was removed")
+            elif name.lower() not in compared:
+                lines.append(f"the gate {quoted(name)} is now about another label")
+        return lines
 
 
 def each_gate(names: Iterable[str], step: Callable[[str], T]) -> dict[str, T | InputError]:

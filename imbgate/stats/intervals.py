@@ -7,7 +7,7 @@ NumPy loads only inside the functions that need it, as the table of metrics impo
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import exp, hypot, log, sqrt
+from math import exp, hypot, isnan, log, sqrt
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from imbgate.stats.curve import Curve, Influence
 
 DRAWS = 4000
-UNSEEN_ROWS = 1.5  # see `shifted`
+UNSEEN_ROWS = 2  # see `shifted`
 # DeLong's variance needs this many misranked rows' worth of evidence in the smaller class.
 _DELONG_ERRORS = 5
 
@@ -82,8 +82,8 @@ def shifted(interval: Interval, value: float, unseen: list[float]) -> Interval:
     each end allows for unseen rows of the largest weight. `unseen` are the values that those could give.
     How many is our own choice, and rests on the coverage that benchmarks/intervals.py measures.
     """
-    low, high = interval
-    return low + (min([value, *unseen]) - value), high + (max([value, *unseen]) - value)
+    (low, high), values = interval, [value, *(each for each in unseen if not isnan(each))]
+    return low + (min(values) - value), high + (max(values) - value)
 
 
 def equivalent_trials(value: float, variance: float, fewest: float) -> float:

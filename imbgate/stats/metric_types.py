@@ -97,11 +97,7 @@ class CountMetric(Metric):
         return self.interval_of(tally.counts, level)
 
     def interval_of(self, counts: Counts, level: Level) -> Interval:
-        unseen = [
-            each
-            for each in self.of(counts.with_unseen(self.unseen_rows * level.design_effect)).tolist()
-            if not isnan(each)
-        ]
+        unseen = self.of(counts.with_unseen(self.unseen_rows * level.design_effect)).tolist()
         low, high = intervals.shifted(self._from_rows_seen(counts, level), float(self.of(counts)), unseen)
         return max(low, self.lowest), high if self.in_money else min(high, 1)
 
@@ -174,7 +170,7 @@ class F1Score(CountMetric):
 
 
 class MeanCost(CountMetric):
-    unseen_rows = 2 * UNSEEN_ROWS  # a sum feels the tail more than a share does
+    unseen_rows = UNSEEN_ROWS + 1  # a sum feels the tail more than a share does
 
     def variance_near(self, limit: float, counts: Counts) -> Any:
         from imbgate.stats.counts import FN, FP, TN, TP

@@ -73,17 +73,8 @@ class OperatingPoint:
         """Chance moves the counts at the point, and also where the point lies."""
         counts, value = self.counts, float(ratio.of(self.counts))
         if self.condition.kind == "top":
-            # How the variance within a fixed capacity compares with that at a fixed threshold.
-            padded, at_threshold = _padded(counts), ratio.gradient(_padded(counts))
-            squares = np.multiply(padded.four, padded.units)
-            within, fixed = (
-                max(squares @ each**2 for each in self.influences(ratio, level)),
-                squares @ at_threshold**2,
-            )
-            effect = within / fixed if within and fixed else 1
-            return ratio.interval_of(
-                counts, level._replace(design_effect=level.design_effect * float(effect))
-            )
+            effect = level.design_effect * self._capacity_effect(ratio, level)
+            return ratio.interval_of(counts, level._replace(design_effect=effect))
         neighbours = [other.counts for other in self._neighbours(level)]
         if self.condition.kind == "recall":  # at the true point, recall is still the stated one
             neighbours = [counts._replace(fp=other.fp) for other in neighbours]
@@ -102,6 +93,14 @@ class OperatingPoint:
         of_edge = [own @ change / change[is_flagged].sum() for change in changes if change[is_flagged].any()]
         return [own - each * is_flagged for each in of_edge] or [own]
 
+    def _capacity_effect(self, ratio: Proportion, level: Level) -> float:
+        """The variance within a fixed capacity, as a multiple of that at a fixed threshold."""
+        padded = _padded(self.counts)
+        squares = np.multiply(padded.four, padded.units)
+        within = max(float(squares @ each**2) for each in self.influences(ratio, level))
+        at_threshold = float(squares @ ratio.gradient(padded) ** 2)
+        return within / at_threshold if within and at_threshold else 1
+
     def _neighbours(self, level: Level) -> list[OperatingPoint]:
         """The points that chance may have mistaken for this one, as Woodruff bounds a quantile."""
         condition, counts = self.condition, self.counts
@@ -111,11 +110,8 @@ class OperatingPoint:
         else:
             inside, outside = (FP, TN) if condition.kind == "fpr" else (TP, FN)
             rate, total = condition.value, counts.four[inside] + counts.four[outside]
-            step = (
-                level.design_effect
-                * ((1 - rate) * counts.units[inside] + rate * counts.units[outside])
-                / total
-            )
+            unit = (1 - rate) * counts.units[inside] + rate * counts.units[outside]
+            step = level.design_effect * unit / total  # what one row adds to the rate
             error, half_row = sqrt(rate * (1 - rate) * step), step / 2
         reach = -NormalDist().inv_cdf(level.tail) * error
         if level.cautious or not error:

@@ -94,10 +94,10 @@ class SavedSource(ModelSource):
             return predict({AS_SHIPPED: model}, table.select(features))[AS_SHIPPED]
 
         with self._frames.explaining_crashes(data.roles):
+            outputs = self._answers(features).map(model.output_of).cache()
             rows = data.rows.beside(
-                self._answers(features),
-                lambda batch, answers: batch.with_output(model.output_of(answers.take(batch.table.index))),
-            ).cache()
+                outputs, lambda batch, output: batch.with_output(output.take(batch.table.index))
+            )
             scores = apply_threshold_rule(
                 MethodScores(rows, model.scale), data, self.plan, lambda: model.own_threshold(rows)
             )
