@@ -1,6 +1,6 @@
 """What weights, money, ids and gates add to 10 million plain predictions: python benchmarks/keys.py [FOLDER]
 
-Inputs are kept in FOLDER if one is given. They take about 2.5 GB.
+Inputs are kept in FOLDER if one is given. They take about 3 GB.
 """
 
 import compileall
@@ -42,6 +42,7 @@ def specs(folder: Path) -> dict[str, Path]:
         "A cost column": inputs.spec(weighted, SCORES + "costs: {miss: amount, false_alarm: 1}", "costs"),
         "Joined by a whole number": joined("numbers", "row"),
         "Joined by 16 letters and digits": joined("letters", "'tx' || md5(row::VARCHAR)[:14]"),
+        "Joined by a UUID": joined("uuids", "md5(row::VARCHAR)::UUID::VARCHAR"),
         "`precision@top=100/day`": inputs.spec(
             dated, SCORES + "time: paid\nceilings: {precision@top=100/day: 1}"
         ),

@@ -19,7 +19,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 S = TypeVar("S")
 
-SPOOL_MEMORY = 128 * 2**20
+SPOOL_MEMORY = 96 * 2**20
+_MAPPED_BATCHES = 8
 _ALIGNMENT = 64  # NumPy is slow on arrays that start at odd addresses
 
 
@@ -50,9 +51,12 @@ class Spool:
 
     def __iter__(self) -> Iterator[Any]:
         yield from self._held
-        for pickled, places in self._spilled:
+        for number, (pickled, places) in enumerate(self._spilled, start=1):
             yield pickle.loads(pickled, buffers=[memoryview(self._mapped)[place] for place in places])
-            if hasattr(mmap, "MADV_DONTNEED"):  # or every page that was read would count as our memory
+            # Or every page that was read would count as our memory.
+            if hasattr(mmap, "MADV_DONTNEED") and (
+                number % _MAPPED_BATCHES == 0 or number == len(self._spilled)
+            ):
                 self._mapped.madvise(mmap.MADV_DONTNEED)
 
 

@@ -63,9 +63,8 @@ def mixed(values: Hashes) -> Hashes:
     return values ^ (values >> np.uint64(31))
 
 
-def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.bytes_]:
+def _tidied(text: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.bytes_]:
     """Only the few cells that could need it go through Python."""
-    text = cells.copy()
     matrix, lengths = text.view(np.uint8).reshape(len(text), text.itemsize), np.char.str_len(text)
     ends = np.arange(len(text)) * text.itemsize + lengths
     first, last, before_last = (
@@ -81,6 +80,8 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
     is_odd |= (lengths <= _LONGEST_BLANK) & ((first == ord("n")) | (first == ord("N")))
     if matrix.max(initial=0) >= 128:  # an accent can be written in two ways
         is_odd |= (matrix >= 128).any(axis=1)
+    if not is_odd.any():
+        return text
 
     def tidy_id(cell: bytes) -> bytes:
         written = tidy(cell.decode())
@@ -90,6 +91,6 @@ def _tidied(cells: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byt
         return b"" if written.casefold() in blanks else (whole[1] if whole else written).encode()
 
     tidied = np.array([tidy_id(cell) for cell in text[is_odd].tolist()], dtype=np.bytes_)
-    text = text.astype(np.result_type(text, tidied), copy=False)
+    text = text.astype(np.result_type(text, tidied))
     text[is_odd] = tidied
     return text

@@ -1,5 +1,6 @@
 """Telling rows apart by id, and finding them in a second file."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from imbgate.core.wording import count, quoted
 ABSENT, REPEATED = -1, -2
 
 _BLOCK_ROWS = 2**16
+_SEARCHED_AT_ONCE = 2**20  # ids
 
 
 def require_unique(tables: Batches[Table], column: str) -> None:
@@ -68,21 +70,26 @@ class SortedIds(NamedTuple):
         packed.sort()
         return cls(packed, rows)
 
-    def rows_with(self, wanted: "SortedIds") -> Ints:
-        """For each row of `wanted`, the one row here that has its id, or else ABSENT or REPEATED."""
-        found, last = np.full(len(wanted.rows), ABSENT, dtype=self.rows.dtype), len(self.rows) - 1
+    def rows_with(self, batches: Sequence[Hashes]) -> Ints:
+        """For each id, the one row here that has it, or else ABSENT or REPEATED."""
+        at_once = max(_SEARCHED_AT_ONCE * len(batches) // max(sum(map(len, batches)), 1), 1)
+        runs = (batches[start : start + at_once] for start in range(0, len(batches), at_once))
+        return np.concatenate(
+            list(in_threads(lambda run: self._find(np.concatenate(run)), runs, min(cores(), 2)))
+        )
 
-        def find(block: slice) -> None:
-            hashes = wanted.hashes[block]
-            low, high = np.searchsorted(self.hashes, hashes[[0, -1]])
-            at = (low + np.searchsorted(self.hashes[low:high], hashes)).clip(max=last)
-            is_repeated = (at < last) & (self.hashes.take(at + 1, mode="clip") == hashes)
+    def _find(self, hashes: Hashes) -> Ints:
+        """Searching in order is several times quicker."""
+        wanted, last = SortedIds.of(hashes), len(self.rows) - 1
+        found = np.full(len(hashes), ABSENT, dtype=self.rows.dtype)
+        for block in _blocks(len(found)) if last >= 0 else ():
+            own = wanted.hashes[block]
+            low, high = np.searchsorted(self.hashes, own[[0, -1]])
+            at = (low + np.searchsorted(self.hashes[low:high], own)).clip(max=last)
+            is_repeated = (at < last) & (self.hashes.take(at + 1, mode="clip") == own)
             found[wanted.rows[block]] = np.select(
-                [is_repeated, self.hashes[at] == hashes], [REPEATED, self.rows[at]], ABSENT
+                [is_repeated, self.hashes[at] == own], [REPEATED, self.rows[at]], ABSENT
             )
-
-        if last >= 0:
-            list(in_threads(find, _blocks(len(found)), cores()))
         return found
 
 

@@ -33,10 +33,9 @@ def joined(
     with ThreadPoolExecutor(1) as background:
         pending = background.submit(read_second)
         data = read_labels()
-        wanted = SortedIds.of(np.concatenate(data.rows.collect(_every_id)))
         second, ids = pending.result()
-    found = ids.rows_with(wanted)
-    del pending, ids, wanted  # they are as long as the data
+    found = ids.rows_with(data.rows.collect(_every_id))
+    del pending, ids  # they are as long as the data
     (column,) = second_file.request.columns
     return _with_predictions(data, found, second, PredictionColumn(column, scale, data.classes), plan)
 
@@ -46,12 +45,13 @@ def _with_predictions(
 ) -> LabelledData:
     if (found < 0).any():
         _require_one_score(data.rows, found, plan)
-    scores = column.scores(second)
-    if np.isnan(scores).any():
+    scores, is_bad = column.scores(second), column.is_bad(second)
+    if is_bad.any():
+        scores = np.where(is_bad, np.nan, scores)
         is_needed = np.zeros(len(second), dtype=bool)
         for own in data.rows.collect(lambda rows: found[rows.positions[needs_score(rows, plan)]]):
             is_needed[own] = True
-        column.refuse_faults(second, is_needed)
+        column.check(second, is_needed)
     aligned = scores[found.clip(0)]
     aligned[found < 0] = np.nan
 

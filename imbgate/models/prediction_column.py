@@ -21,23 +21,21 @@ class PredictionColumn:
         self.name, self._scale, self._classes = name, scale, classes
 
     def scores(self, table: Table) -> Floats:
-        """A decision scores 0 or 1, and a bad prediction NaN."""
-        if self._scale == "decision":
-            classes = self._classes
-            flagged = table.text(self.name).where(
-                lambda decision: classes.match(decision) in classes.positive
-            )
-            scores = flagged.astype(np.float64)
-        else:
-            scores = table.numbers(self.name)
-        for bad, _, _ in self._faults(table):
-            if bad.any():
-                scores = np.where(bad, np.nan, scores)
-        return scores
+        """A decision scores 0 or 1."""
+        if self._scale != "decision":
+            return table.numbers(self.name)
+        classes = self._classes
+        flagged = table.text(self.name).where(lambda decision: classes.match(decision) in classes.positive)
+        return flagged.astype(np.float64)
 
-    def refuse_faults(self, table: Table, needed: Bools) -> None:
+    def is_bad(self, table: Table) -> Bools:
+        return np.asarray(np.any([bad for bad, _, _ in self._faults(table)], axis=0))
+
+    def check(self, table: Table, needed: Bools) -> bool:
+        """Refuse a bad prediction that is needed. Returns whether all are good."""
         for bad, cause, remedy in self._faults(table):
             table.refuse(bad & needed, self.name, cause, remedy)
+        return not self.is_bad(table).any()
 
     def _faults(self, table: Table) -> list[tuple[Bools, str, str]]:
         """For each way in which a prediction can be bad: the rows, the cause and the remedy."""

@@ -55,7 +55,7 @@ def test_the_join_agrees_with_a_dictionary(seed):
     expected = {}
     for row, key in enumerate(among.tolist()):
         expected[key] = REPEATED if key in expected else row
-    found = SortedIds.of(among).rows_with(SortedIds.of(wanted))
+    found = SortedIds.of(among).rows_with(np.array_split(wanted, 3))
     assert found.tolist() == [expected.get(key, ABSENT) for key in wanted.tolist()]
 
 

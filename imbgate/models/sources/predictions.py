@@ -60,17 +60,17 @@ class PredictionsSource(ModelSource):
         plan, rows = self.plan, data.rows
         if self._second_file:
             (name,) = self._second_file.request.columns
+            is_complete = not any(rows.collect(lambda batch: np.isnan(batch.scores).any()))
         else:
             name = data.roles.score or data.roles.decision or ""
             column = PredictionColumn(name, self._scale, data.classes)
             rows = rows.map(lambda batch: with_scores(batch, column.scores(batch.table)))
-            rows.collect(lambda batch: column.refuse_faults(batch.table, needs_score(batch, plan)))
+            is_complete = all(rows.collect(lambda batch: column.check(batch.table, needs_score(batch, plan))))
 
         own_threshold = None if self._scale == "decision" else OWN_THRESHOLD
         scores = apply_threshold_rule(MethodScores(rows, self._scale), data, plan, lambda: own_threshold)
         training = None
-        has_training_rows = plan.threshold.kind != "point" and data.fold_sizes.training(FIRST_FOLD).has_both
-        if has_training_rows and not any(rows.collect(lambda batch: np.isnan(batch.scores).any())):
+        if is_complete and plan.threshold.kind != "point" and data.fold_sizes.training(FIRST_FOLD).has_both:
             training = scores.map(lambda batch: batch.where(batch.folds != FIRST_FOLD))
         return ScoredData(
             data,
