@@ -17,9 +17,8 @@ from imbgate.core.names import tidy
 MAX_ID_BYTES = 200
 NO_ID = np.uint64(0)  # the hash of a blank
 
-_WHOLE_AS_FLOAT = re.compile(
-    r"(-?[0-9]+)[.,](0|00|0{4,})"
-)  # as pandas and databases write it; 1.000 may be 1000
+# As pandas and databases write it. 1.000 is left alone, as it may be 1000.
+_WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)[.,](0|00|0{4,})")
 _IN_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+|[1-9][0-9]{0,2}(\s[0-9]{3})+")  # as a sheet shows it
 _IS_PLAIN = np.array([chr(byte).isalnum() and byte < 128 for byte in range(256)])
 _LONGEST_BLANK = 8
@@ -67,15 +66,12 @@ def _tidied(text: NDArray[np.bytes_], blanks: frozenset[str]) -> NDArray[np.byte
     """Only the few cells that could need it go through Python."""
     matrix, lengths = text.view(np.uint8).reshape(len(text), text.itemsize), np.char.str_len(text)
     ends = np.arange(len(text)) * text.itemsize + lengths
-    first, last, before_last = (
-        matrix[:, 0],
-        matrix.take(ends - 1, mode="clip"),
-        matrix.take(ends - 2, mode="clip"),
-    )
+    first = matrix[:, 0]
+    last, before_last, fourth_last = (matrix.take(ends - back, mode="clip") for back in (1, 2, 4))
     is_odd = ~_IS_PLAIN[first] | ~_IS_PLAIN[last]
     may_have_zeros = np.flatnonzero((last == ord("0")) & np.isin(before_last, list(b"0.,")))
     is_odd[may_have_zeros] |= np.isin(matrix[may_have_zeros], list(b".,")).any(axis=1)
-    is_odd |= np.isin(matrix.take(ends - 4, mode="clip"), list(b", ")) & (first <= ord("9"))
+    is_odd |= np.isin(fourth_last, list(b", ")) & (first <= ord("9"))
     # Every spelling of a blank that starts and ends plainly is a short word on n.
     is_odd |= (lengths <= _LONGEST_BLANK) & ((first == ord("n")) | (first == ord("N")))
     if matrix.max(initial=0) >= 128:  # an accent can be written in two ways

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from math import isnan, nan
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from imbgate.result.estimate import Estimate
 from imbgate.stats import intervals
@@ -82,7 +82,7 @@ class CountMetric(Metric):
     about: Subject = "mistakes"
     is_objective: bool = False  # a threshold can be tuned for it
     lowest: float = 0
-    unseen_rows: ClassVar[float] = UNSEEN_ROWS
+    unseen_rows: float = UNSEEN_ROWS  # how many of the heaviest its interval allows for
 
     def of(self, counts: Counts) -> Any:
         return counts.ratio(self.terms)
@@ -170,8 +170,6 @@ class F1Score(CountMetric):
 
 
 class MeanCost(CountMetric):
-    unseen_rows = UNSEEN_ROWS + 1  # a sum feels the tail more than a share does
-
     def variance_near(self, limit: float, counts: Counts) -> Any:
         from imbgate.stats.counts import FN, FP, TN, TP
 

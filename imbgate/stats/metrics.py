@@ -135,6 +135,7 @@ _TABLE = (
         lower_is_better=True,
         needs_costs=True,
         in_money=True,
+        unseen_rows=3,  # a sum feels the tail more than a share does
         is_objective=True,
     ),
     Proportion(
@@ -144,6 +145,7 @@ _TABLE = (
         lambda money: (money.tp, money.positives),
         about="money",
         undefined="no positive row has a cost",
+        unseen_rows=1,  # the largest amount seen is already far above the usual one
         needs_costs=True,
     ),
 )

@@ -93,6 +93,16 @@ def test_no_row_is_lost_to_the_join(project):
     assert "zq" not in refusal
 
 
+def test_parts_with_no_rows_or_no_labels_join_too(project):
+    data = with_ids(scores())
+    parts = [data[:400], data[:0], data[:5].assign(label="", ref=""), data[400:]]
+    for number, part in enumerate(parts):
+        project.write(f"labels/{number}.csv", part[["ref", "label"]])
+        project.write(f"scores/{number}.csv", part[["ref", "score"]])
+    result = project.run(dataset="labels", id="ref", predictions={"file": "scores", "score": "score"})
+    assert counts(result) == counts(gate(data))
+
+
 def test_a_bad_score_is_placed_in_its_own_file(project):
     data = with_ids(scores())
     data.loc[5, "score"] = 1.5

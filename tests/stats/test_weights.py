@@ -232,6 +232,27 @@ def test_positives_that_cost_nothing_never_pass_by_cost():
     assert (value(result, "recall_by_cost"), result.passed) == (None, False)
 
 
+def test_decisions_and_a_slice_with_no_weight_can_be_reported(project):
+    data = sampled(2).assign(
+        region=lambda rows: np.where(rows.w > 0, "kept", "weightless"), card=np.arange(400) // 2
+    )
+    keys = {
+        "weight": "w",
+        "entity": "card",
+        "costs": {"miss": "amount", "false_alarm": "fee"},
+        "slices": ["region"],
+    }
+    decided = project.run(data.assign(flag=data.score >= 0.5), predictions={"decision": "flag"}, **keys)
+    scored = project.judge(**keys)
+    for result in (decided, scored):
+        assert result.write(project.out).exists()
+        assert (result.slices["region"][-1].judged, result.slices["region"][-1].metrics["recall"].value) == (
+            False,
+            None,
+        )
+    assert value(decided, "cost") == value(scored, "cost")
+
+
 def test_streamed_parts_give_the_numbers_of_one_table(project, monkeypatch):
     data = sampled(3, rows=3000)
     for number in range(6):

@@ -89,10 +89,12 @@ class ModelSource(ABC):
     def _order(self, dataset: Dataset, roles: Roles, schema: Schema) -> None:
         self._dataset, self._roles, self._schema = dataset, roles, schema
         request = Request.of(roles, schema, self.plan, in_memory=not self.plan.model.finished)
-        self._waiting = [self.shared.files.order(dataset, request)]
+        self._placed = self.shared.files.order(dataset, request)
 
     def _tables(self, engine: Engine) -> Batches[Table]:
-        return self._waiting.pop().tables(engine)
+        tables = self._placed.tables(engine)
+        del self._placed  # or the rows would stay in memory while later gates run
+        return tables
 
     def _labelled(self, tables: Batches[Table]) -> LabelledData:
         dataset, dates = self._dataset, self._schema.date_columns
