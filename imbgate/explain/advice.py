@@ -122,7 +122,8 @@ class _Adviser:
         """Only `baseline` is left to fail."""
         recall = self.judged.estimates["recall"].value or 0
         message = (
-            f"The limits are met, but `baseline` goes by the rows that are flagged at {point.name}. "
+            "The values meet the limits, "
+            f"but `baseline` goes by the rows that are flagged at {point.name}. "
             "To judge the model as it ships, give its `threshold`."
         )
         if recall < self.plan.goal.baseline_margin:

@@ -245,7 +245,9 @@ class Spec(Section):
         ThresholdSection(), description="Sets the threshold of `tuned_threshold`, or of a finished model."
     )
     costs: CostsSection | None = Field(
-        default=None, description="Adds the metrics `cost` and `recall_by_cost`, and the objective `cost`."
+        default=None,
+        description="Adds `cost`, as a metric and as an objective. A column for "
+        "`miss` adds `recall_by_cost`.",
     )
     slices: Annotated[
         dict[ColumnRef, SliceSection],
