@@ -36,6 +36,10 @@ class InputError(Exception):
         return "\n".join(map(str, self.problems))
 
 
+class Mistake(ValueError):
+    """A cause and a remedy, raised where a value is parsed. Whoever knows its place makes it a `Problem`."""
+
+
 class ModelError(Exception):
     """The user's model code crashed; `__cause__` holds its exception. The command exits with 3."""
 

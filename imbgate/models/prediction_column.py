@@ -15,8 +15,6 @@ OWN_THRESHOLD = 0.5
 
 
 class PredictionColumn:
-    """A column of predictions."""
-
     def __init__(self, name: str, scale: Scale, classes: Classes) -> None:
         self.name, self._scale, self._classes = name, scale, classes
 
@@ -33,9 +31,10 @@ class PredictionColumn:
 
     def check(self, table: Table, needed: Bools) -> bool:
         """Refuse a bad prediction that is needed. Returns whether all are good."""
-        for bad, cause, remedy in self._faults(table):
+        faults = [(bad, cause, remedy) for bad, cause, remedy in self._faults(table) if bad.any()]
+        for bad, cause, remedy in faults:
             table.refuse(bad & needed, self.name, cause, remedy)
-        return not self.is_bad(table).any()
+        return not faults
 
     def _faults(self, table: Table) -> list[tuple[Bools, str, str]]:
         """For each way in which a prediction can be bad: the rows, the cause and the remedy."""

@@ -24,8 +24,8 @@ from imbgate.runner import provenance
 from imbgate.runner.base import BaseRun
 from imbgate.runner.pipeline import conclude
 from imbgate.runner.result import Result, Results
-from imbgate.runner.suite import GateBase, Gates, each_gate
-from imbgate.spec.gates import Suite
+from imbgate.runner.suite import GateBase, Gates
+from imbgate.spec.gates import Suite, each_gate
 from imbgate.spec.load import build, build_suite
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import SpecFile

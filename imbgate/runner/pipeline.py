@@ -27,8 +27,8 @@ from imbgate.runner import provenance
 from imbgate.runner.assemble import assemble
 from imbgate.runner.base import BaseRun
 from imbgate.runner.result import Result, Results
-from imbgate.runner.suite import GateBase, Gates, each_gate, refuse_any
-from imbgate.spec.gates import Suite, plans_of
+from imbgate.runner.suite import GateBase, Gates
+from imbgate.spec.gates import Suite, each_gate, plans_of, refuse_any
 from imbgate.spec.plan import Plan
 
 
@@ -129,11 +129,8 @@ class _Run(ExitStack):
         """Those of the gates that read any of its files."""
         if len(self._plans) == 1:
             return []
-        return [
-            plan.spec.label
-            for name, plan in self._plans.items()
-            if self._files_of[name] & set(dataset.parts.paths)
-        ]
+        files = set(dataset.parts.paths)
+        return [plan.spec.label for name, plan in self._plans.items() if self._files_of[name] & files]
 
     @cached_property
     def _files_of(self) -> dict[str, set[Path]]:

@@ -1,7 +1,7 @@
 """Matching gates with a base run's, and putting their results together."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from imbgate.core.errors import InputError, input_error
 from imbgate.core.wording import listing, quoted
@@ -11,10 +11,8 @@ from imbgate.result.record import FORMAT, Check
 from imbgate.result.stored import StoredGate, read_base
 from imbgate.runner.base import BaseRun
 from imbgate.runner.result import Result, Results
-from imbgate.spec.gates import Suite, named_problems, plans_of
+from imbgate.spec.gates import Suite, plans_of, refuse_any
 from imbgate.spec.plan import Plan
-
-T = TypeVar("T")
 
 
 class GateBase(NamedTuple):
@@ -76,23 +74,6 @@ class Gates:
             elif name.lower() not in compared:
                 lines.append(f"the gate {quoted(name)} is now about another label")
         return lines
-
-
-def each_gate(names: Iterable[str], step: Callable[[str], T]) -> dict[str, T | InputError]:
-    """One gate's mistake does not hide another's. A crash, which is worse, ends the run at once."""
-    outcomes: dict[str, T | InputError] = {}
-    for name in names:
-        try:
-            outcomes[name] = step(name)
-        except InputError as error:
-            outcomes[name] = error
-    return outcomes
-
-
-def refuse_any(outcomes: Mapping[str, object]) -> None:
-    by_gate = {name: each.problems if isinstance(each, InputError) else () for name, each in outcomes.items()}
-    if problems := named_problems(by_gate):
-        raise InputError(*problems)
 
 
 def _rank(result: Result) -> tuple[bool, float]:

@@ -1,14 +1,16 @@
 """`gates`: several gates in one spec, each its own keys laid over the top-level ones."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
-from imbgate.core.errors import Problem, Problems
+from imbgate.core.errors import InputError, Mistake, Problem, Problems
 from imbgate.core.names import GATE_NAME, normalise
 from imbgate.core.wording import listing, quoted
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import SpecFile
-from imbgate.spec.values import Mistake, expand_slices
+from imbgate.spec.values import expand_slices
+
+T = TypeVar("T")
 
 MAX_GATES = 100
 
@@ -98,15 +100,28 @@ def _merged(under: object, over: object) -> object:
     return merged
 
 
-def named_problems(by_gate: Mapping[str, Sequence[Problem]]) -> list[Problem]:
-    """Each problem once, with the gates that have it unless all of them do."""
+def each_gate(names: Iterable[str], step: Callable[[str], T]) -> dict[str, T | InputError]:
+    """One gate's mistake does not hide another's. A crash, which is worse, ends the run at once."""
+    outcomes: dict[str, T | InputError] = {}
+    for name in names:
+        try:
+            outcomes[name] = step(name)
+        except InputError as error:
+            outcomes[name] = error
+    return outcomes
+
+
+def refuse_any(outcomes: Mapping[str, object]) -> None:
+    """Raise each problem once, with the gates that have it unless all of them do."""
     gates_with: dict[Problem, list[str]] = {}
-    for name, problems in by_gate.items():
-        for problem in problems:
-            gates_with.setdefault(problem, []).append(quoted(name))
-    return [
-        problem
-        if len(names) == len(by_gate)
-        else problem._replace(cause=f"for {listing(names)}, {problem.cause}")
-        for problem, names in gates_with.items()
-    ]
+    for name, outcome in outcomes.items():
+        if isinstance(outcome, InputError):
+            for problem in outcome.problems:
+                gates_with.setdefault(problem, []).append(quoted(name))
+    problems = Problems()
+    for problem, names in gates_with.items():
+        if len(names) == len(outcomes):
+            problems.append(problem)
+        else:
+            problems.append(problem._replace(cause=f"for {listing(names)}, {problem.cause}"))
+    problems.raise_any()

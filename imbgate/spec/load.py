@@ -7,14 +7,14 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from imbgate.core.errors import InputError, Place, Problem, Problems, input_error
+from imbgate.core.errors import InputError, Mistake, Place, Problem, Problems, input_error
 from imbgate.core.wording import quoted, suggest
 from imbgate.spec import document, gates, rules
 from imbgate.spec.gates import Suite
 from imbgate.spec.keys import Spec
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import Key, SpecFile
-from imbgate.spec.values import Mistake, Section, section_of
+from imbgate.spec.values import Section, section_of
 
 _EXAMPLE = "A spec needs `dataset`, `label` and `floors`; `imbgate init DATA` writes one."
 _STAND_INS: dict[str, object] = {"dataset": "", "label": 1, "floors": {"recall": 0}}
@@ -39,16 +39,13 @@ def load(path: Path) -> Plan | Suite:
 
 
 def build_suite(keys: dict[Any, Any], file: SpecFile, problems: Problems | None = None) -> Suite:
-    problems, plans = problems or Problems(), {}
-    by_gate: dict[str, tuple[Problem, ...]] = {}
-    for name, (own_keys, own_file) in gates.laid_over(keys, file, problems).items():
-        try:
-            plans[name] = build(own_keys, own_file)
-            by_gate[name] = ()
-        except InputError as error:
-            by_gate[name] = error.problems
-    problems.extend(gates.named_problems(by_gate))
+    problems = problems or Problems()
+    own_specs = gates.laid_over(keys, file, problems)
+    outcomes = gates.each_gate(own_specs, lambda name: build(*own_specs[name]))
+    with problems.collecting():
+        gates.refuse_any(outcomes)
     problems.raise_any()
+    plans = {name: plan for name, plan in outcomes.items() if isinstance(plan, Plan)}
     return Suite(str(keys.get("name") or Path(file.name).stem), plans)
 
 

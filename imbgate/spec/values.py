@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
+from imbgate.core.errors import Mistake
 from imbgate.core.wording import quoted, suggest
 from imbgate.methods.registry import METHODS
-from imbgate.stats.conditions import BadCondition
 from imbgate.stats.metrics import METRICS, metric_named
 
 # The nearest spelling to "pr_auc" is another metric altogether.
@@ -18,10 +18,6 @@ _GAP = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(h|d|w|hours?|days?|weeks?)?")
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 MAX_AMOUNT = 1e15  # of a weight or a cost, so that no product of their sums overflows
-
-
-class Mistake(ValueError):
-    """A cause and a remedy, raised from inside a validator."""
 
 
 class Section(BaseModel):
@@ -89,10 +85,7 @@ def _refuse_boolean(value: object) -> object:
 def _metric_name(value: object) -> str:
     if "@" not in str(value):
         return _choose(value, "metric", METRICS)
-    try:
-        return metric_named("".join(str(value).lower().split())).name
-    except BadCondition as error:
-        raise Mistake(*error.args) from None
+    return metric_named("".join(str(value).lower().split())).name
 
 
 def _price_or_column(value: object) -> float | str:

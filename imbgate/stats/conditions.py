@@ -3,13 +3,10 @@
 import re
 from typing import Literal, NamedTuple
 
+from imbgate.core.errors import Mistake
 from imbgate.core.wording import quoted
 
 PATTERN = r"(fpr|recall|top)=((?:[0-9]{1,15}(?:\.[0-9]+)?|\.[0-9]+)(?:e-?[0-9])?)(%?)(?:/(day|week|month))?"
-
-
-class BadCondition(ValueError):
-    """A cause and a remedy."""
 
 
 class Condition(NamedTuple):
@@ -26,18 +23,16 @@ class Condition(NamedTuple):
                 "Write `fpr=0.01`, `recall=0.8`, `top=100` or `top=1%`. `top` takes "
                 "`/day`, `/week` or `/month`."
             )
-            raise BadCondition(f"{quoted(written)} is no condition", remedy)
+            raise Mistake(f"{quoted(written)} is no condition", remedy)
         kind, number, percent, period = found.groups()
         value = float(number) / 100 if percent else float(number)
         if kind == "top" and not percent:
             if value < 1 or not value.is_integer():
-                raise BadCondition(
-                    f"`top` cannot be {number}", "Give a whole number, or a share as in `top=1%`."
-                )
+                raise Mistake(f"`top` cannot be {number}", "Give a whole number, or a share as in `top=1%`.")
             return cls("top", value, is_share=False, period=period)
         if value > 1 or (value == 0 and kind != "fpr"):
             remedy = "Give a share up to 100%." if percent else "Give a share up to 1."
-            raise BadCondition(f"`{kind}` cannot be {number}{percent}", remedy)
+            raise Mistake(f"`{kind}` cannot be {number}{percent}", remedy)
         if kind == "top":
             return cls("top", value, period=period)
         return cls("fpr" if kind == "fpr" else "recall", value)

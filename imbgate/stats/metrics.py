@@ -5,9 +5,10 @@ It loads no NumPy, so that a spec is checked at once.
 
 from functools import cache
 
+from imbgate.core.errors import Mistake
 from imbgate.core.wording import listing, quoted
 from imbgate.stats import intervals
-from imbgate.stats.conditions import BadCondition, Condition
+from imbgate.stats.conditions import Condition
 from imbgate.stats.metric_types import (
     BrierScore,
     CountMetric,
@@ -165,12 +166,12 @@ _LIMITED = {"fpr": "false_positive_rate", "recall": "recall", "top": "alert_rate
 
 @cache
 def metric_named(name: str) -> Metric:
-    """Raises `BadCondition` for a mistake after the @."""
+    """Raises a `Mistake` if what follows the @ is wrong."""
     if "@" not in name:
         return METRICS[name]
     if not any(example.partition("=")[0] == name.partition("=")[0] for example in POINT_METRICS):
         examples = listing((f"`{example}`" for example in POINT_METRICS), last="or")
-        raise BadCondition(f"unknown metric {quoted(name)}", f"With a parameter, write it like {examples}.")
+        raise Mistake(f"unknown metric {quoted(name)}", f"With a parameter, write it like {examples}.")
     plain, _, written = name.partition("@")
     condition = Condition.parse(written)
     ratio, limited = METRICS[plain], METRICS[_LIMITED[condition.kind]]
