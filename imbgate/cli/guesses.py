@@ -11,6 +11,7 @@ from imbgate.core.table import Table, TextColumn
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.features import is_named_like_id
+from imbgate.dataset.sides import Sides, as_text, marks_sides
 from imbgate.formats.cells import BLANK_LABELS
 
 FEW_POSITIVES = 60
@@ -88,8 +89,10 @@ def rare_class(counts: Counter[str]) -> str:
 
 def split_column(table: Table, names: list[str]) -> str | None:
     for name in names:
-        if table.is_text(name) and set(map(normalise, table.text(name).counts())) == {"train", "test"}:
-            return name
+        if marks_sides(name, cells := as_text(table[name]).counts()):
+            sides = Sides.of(name, cells)
+            if all(sides.is_training(cell) or sides.is_test(cell) for cell in cells):
+                return name
     return None
 
 

@@ -1,6 +1,5 @@
 """`imbgate init`: a first spec for a data file, with what was noticed in comments."""
 
-import json
 import re
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from imbgate.cli import guesses
 from imbgate.core.batches import Engine
 from imbgate.core.errors import InputError, Place, Problem, input_error
 from imbgate.core.table import Table
-from imbgate.core.wording import count, listing, percent, printable, quoted
+from imbgate.core.wording import as_yaml, count, listing, percent, printable, quoted
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.dataset import Dataset, dataset_parts
 from imbgate.dataset.features import with_candidate_features, with_usable_features
@@ -69,7 +68,7 @@ def _lines(dataset: Dataset, label: str) -> list[str]:
 
     lines = _opening_lines(dataset.plan.spec.dataset.path, label, classes)
     if split_column := guesses.split_column(table, roles.features):
-        lines += [f"split: {{column: {_yaml(split_column)}}}  # only the rows marked test are judged", ""]
+        lines += [f"split: {{column: {as_yaml(split_column)}}}  # only the rows marked test are judged", ""]
         roles = replace(roles, features=[name for name in roles.features if name != split_column])
     output = guesses.model_output(table, roles.features, classes)
     if output and output.is_likely:
@@ -88,7 +87,7 @@ def _lines(dataset: Dataset, label: str) -> list[str]:
     ]
     lines += _left_out_lines(roles, bad_cells)
     if not split_column:
-        lines += ["", *_split_lines(table, roles, classes)]
+        lines += ["", *_split_lines(table, roles)]
     lines.append("# slices: [COLUMN]  # reports each value of a column apart")
     if output:
         lines += [
@@ -108,9 +107,9 @@ def _opening_lines(data: str, label: str, classes: Classes) -> list[str]:
     return [
         f"# {count(rows, 'row')}: {shares}.",
         f"# Always giving the commonest answer is {baseline} accurate. That is the baseline.",
-        f"dataset: {_yaml(data)}  # from the folder that this file is in",
-        f"label: {_yaml(label)}  # the true classes; check that this is the right column",
-        f"positive: {_yaml(classes.positive[0])}  # the class to catch; a list joins several",
+        f"dataset: {as_yaml(data)}  # from the folder that this file is in",
+        f"label: {as_yaml(label)}  # the true classes; check that this is the right column",
+        f"positive: {as_yaml(classes.positive[0])}  # the class to catch; a list joins several",
         "",
         "# These are placeholders. Set what the model must reach to be worth shipping.",
         "floors:",
@@ -121,7 +120,7 @@ def _opening_lines(data: str, label: str, classes: Classes) -> list[str]:
 
 
 def _predictions_line(output: guesses.OutputGuess) -> str:
-    column = _yaml(output.column)
+    column = as_yaml(output.column)
     return {
         "decision": f"predictions: {{decision: {column}}}",
         "probability": f"predictions: {{score: {column}}}",
@@ -136,24 +135,14 @@ def _left_out_lines(roles: Roles, bad_cells: dict[str, Problem]) -> list[str]:
         return [*lines, "# ignore: [COLUMN]  # any that is known only after the outcome"]
     lines.append("# These are ignored until they are mended:")
     lines += [f"#   {problem}" for problem in bad_cells.values()]
-    return [*lines, f"ignore: [{', '.join(map(_yaml, bad_cells))}]"]
+    return [*lines, f"ignore: [{', '.join(map(as_yaml, bad_cells))}]"]
 
 
-def _split_lines(table: Table, roles: Roles, classes: Classes) -> list[str]:
+def _split_lines(table: Table, roles: Roles) -> list[str]:
     lines = []
     for name, values in guesses.group_columns(table, roles.features).items():
-        lines.append(f"# split: {{group: {_yaml(name)}}}  # keeps each of {values:,} values on one side")
+        lines.append(f"# split: {{group: {as_yaml(name)}}}  # keeps each of {values:,} values on one side")
     for name, reason in roles.left_out.items():
         if reason == Exclusion.DATES:
-            lines.append(f"# split: {{time: {_yaml(name)}}}  # judges the latest rows")
-    if classes.positive_rows < guesses.FEW_POSITIVES:
-        folds = min(classes.positive_rows // 2, 5)
-        lines.append(f"split: {{folds: {folds}}}  # there are few positive rows, so every one is judged")
+            lines.append(f"# split: {{time: {as_yaml(name)}}}  # judges the latest rows")
     return lines
-
-
-def _yaml(name: str) -> str:
-    """In ASCII, which survives any shell's redirection. Quotes keep 1 from being a position."""
-    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_./-]*", name):
-        return name
-    return json.dumps(name, ensure_ascii=False).encode("ascii", "backslashreplace").decode()

@@ -1,5 +1,6 @@
 """Writing names and numbers into sentences."""
 
+import json
 import re
 from collections.abc import Collection, Iterable
 
@@ -24,6 +25,17 @@ def short(name: str) -> str:
 
 def quoted(name: object) -> str:
     return f'"{short(str(name))}"'
+
+
+def as_yaml(name: str) -> str:
+    """In ASCII, which survives any shell's redirection. Quotes keep 1 from being a position."""
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_./-]*", name):
+        return name
+    return json.dumps(name, ensure_ascii=False).encode("ascii", "backslashreplace").decode()
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
 
 
 def listing(items: Iterable[str], most: int = 10, last: str = "and") -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from imbgate.core.arrays import Bools, Ints
 from imbgate.core.errors import input_error
-from imbgate.core.names import NO, normalise_class
+from imbgate.core.names import YES, normalise_class
 from imbgate.core.table import TextColumn
 from imbgate.core.wording import listing, quoted
 from imbgate.spec.plan import Plan
@@ -89,7 +89,7 @@ def _rarer_class(counts: dict[str, int], label: str, plan: Plan) -> str:
         raise input_error(plan.at("label"), f"{quoted(label)} has no one rarer class among {seen}", remedy)
     _, rarer = counts
     # A test set that was enriched with the rare class would otherwise be judged on the wrong one.
-    if normalise_class(rarer) in NO and counts[rarer] > 0.4 * sum(counts.values()):
+    if normalise_class(rarer) not in YES and counts[rarer] > 0.4 * sum(counts.values()):
         cause = f"{quoted(rarer)} is the rarer class of {quoted(label)}, but only just: there are {seen}"
         raise input_error(plan.at("label"), cause, remedy)
     return rarer

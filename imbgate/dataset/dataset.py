@@ -10,6 +10,7 @@ from typing import Any
 
 from imbgate.core.errors import Place, input_error
 from imbgate.core.names import at_position
+from imbgate.core.stamps import Stamp
 from imbgate.core.wording import did_you_mean, listing, quoted, suggest
 from imbgate.formats import sql
 from imbgate.formats.files import DataFile, find_files
@@ -27,6 +28,7 @@ class Parts:
 
     def __init__(self, files: list[DataFile], training_parts: int) -> None:
         self.files, self.training_parts = files, training_parts
+        self.stamps = [Stamp.of(path) for path in self.paths]
         self._opened: dict[int, Part] = {}
         self._workspace: Workspace | None = None
 

@@ -1,25 +1,32 @@
 """The one path from tables to `Rows`: every model source, `evaluate` and `validate` take it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from imbgate.core.arrays import Ints
 from imbgate.core.batches import Batches
+from imbgate.core.errors import InputError
 from imbgate.core.ids import Ids
 from imbgate.core.table import Table, gather_table
 from imbgate.core.wording import count
 from imbgate.dataset import amounts, splits
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.ids import require_unique
+from imbgate.dataset.questions import ask_about_unused_columns
 from imbgate.dataset.refusals import check_amounts, require_dates, require_days, require_entities_apart
 from imbgate.dataset.roles import Roles
 from imbgate.dataset.rows import Rows
+from imbgate.dataset.sides import Sides
 from imbgate.dataset.splits import IN_GAP, ClassSizes, FoldSizes, SplitKeys
-from imbgate.spec.plan import Plan
+from imbgate.spec.plan import Plan, SplitRule
+
+FOLDS = 5
+FEW_POSITIVES = 40  # to judge. With fewer, the luck of one split can decide the verdict
 
 _BatchId = tuple[int, int]  # the part and the row at which a batch starts
 
@@ -29,6 +36,7 @@ class LabelledData:
     """The rows, classed and split: as far as a run gets without a model. Their scores are still 0."""
 
     rows: Batches[Rows]
+    plan: Plan  # with the split that was made
     roles: Roles
     classes: Classes
     fold_sizes: FoldSizes
@@ -48,10 +56,38 @@ def label_rows(
     roles: Roles,
     training_parts: int = 1,
     date_columns: Iterable[str] = (),
-    notes: Iterable[str] = (),
+    notes: Sequence[str] = (),
 ) -> LabelledData:
     """`training_parts` is the number of parts before those of `split.test`."""
-    date_columns = frozenset(date_columns)
+    label = partial(
+        _label_rows,
+        tables,
+        roles=roles,
+        training_parts=training_parts,
+        date_columns=frozenset(date_columns),
+    )
+    data = label(plan, notes=notes)
+    if plan.model.finished or plan.spec.has("split") or plan.split.kind != "random":
+        return data
+    judged = data.rows.first().judged().positives()
+    if len(judged if judged.entity is None else np.unique(judged.entity)) >= FEW_POSITIVES:
+        return data
+    note = f"One split would leave few positives to judge, so {FOLDS} folds judge every row."
+    in_folds = replace(plan, split=SplitRule("folds", folds=FOLDS, group=plan.split.group))
+    try:
+        return label(in_folds, notes=[*notes, note])
+    except InputError:  # there are too few to give each fold one
+        return data
+
+
+def _label_rows(
+    tables: Batches[Table],
+    plan: Plan,
+    roles: Roles,
+    training_parts: int,
+    date_columns: frozenset[str],
+    notes: Sequence[str],
+) -> LabelledData:
     require_dates(plan, roles, date_columns)
     summaries = tables.collect(lambda table: _summarise(table, roles))
     classes = Classes.of(sum((summary.labels for summary in summaries), Counter()), roles.label, plan)
@@ -91,11 +127,12 @@ def label_rows(
     sizes.refuse_unworkable(plan)
     require_entities_apart(rows, plan, roles)
     require_days(rows, plan, roles)
+    ask_about_unused_columns(rows, plan, roles)
     if in_gap := classes.rows - sizes.total.rows:
         notes.append(f"Left out {count(in_gap, 'training row')} in the gap of {plan.split.gap}.")
     if weightless := check_amounts(rows, plan, roles, sizes):
         notes.append(f"No metric counts the {count(weightless, 'row')} of weight 0.")
-    return LabelledData(rows, roles, classes, sizes, date_columns, notes)
+    return LabelledData(rows, plan, roles, classes, sizes, date_columns, notes)
 
 
 def _batch_id(table: Table) -> _BatchId:
@@ -130,9 +167,15 @@ def _splitter(
     date_columns: frozenset[str],
 ) -> Callable[[Table, slice], Ints]:
     """A function from a batch, and its place among all the rows, to its folds."""
-    split = plan.split
+    split, sides = plan.split, None
+    if column := roles.split_column:
+        sides = Sides.of(column, tables.total(lambda table: table.text(column).counts()))
+
+    def given_folds(table: Table) -> Ints:
+        return splits.given_folds(table, split, roles, sides, training_parts)
+
     if split.is_given and not roles.split_group:
-        return lambda table, _: splits.given_folds(table, split, roles, training_parts)
+        return lambda table, _: given_folds(table)
 
     def narrowed(table: Table) -> Table:
         ids = Ids(table.row_ids.hashes) if roles.id else None
@@ -144,7 +187,8 @@ def _splitter(
     start = None
     if roles.split_time and keys.time is not None:
         start = splits.start_of(plan, roles.split_time, keys.time, roles.split_time in date_columns)
-    folds = splits.assign_folds(narrow, keys, plan, roles, training_parts, start)
+    given = given_folds(narrow) if split.is_given else None
+    folds = splits.assign_folds(keys.with_lots(narrow, roles), plan, roles, given, start)
     return lambda _, rows: folds[rows]
 
 

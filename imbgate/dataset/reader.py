@@ -47,6 +47,7 @@ class Reader:
     ]  # each with its commonest cell in the first rows. A row needs one, if there are any
     id: str | None
     kinds: dict[str, Kind]  # of the other columns to read
+    optional: frozenset[str]  # those of them in which a bad cell is a blank, and which a part may lack
     blank_labels: frozenset[str]
     blank_numbers: frozenset[str]
     missing: frozenset[str]  # the spec's own spellings, which blank a cell of any column
@@ -59,7 +60,7 @@ class Reader:
         for name, commonest in self.labels.items():
             label = sql.text_of(part.index_of(name))
             selected += [label, f"{label} <> {sql.literal(commonest)}"]
-        selected += [self._sql(part, part.index_of(name), kind) for name, kind in self.kinds.items()]
+        selected += [self._sql(part, name, kind) for name, kind in self.kinds.items()]
         if self.id:
             selected.append(sql.text_of(part.index_of(self.id)))
         first_row, locate = 0, partial(_locate, part.file)
@@ -78,7 +79,7 @@ class Reader:
                 columns[name], bad = self._numbers(array, kind)
                 if kept is not None:
                     bad &= kept
-                if bad.any():
+                if name not in self.optional and bad.any():
                     bad_cells[name] = first_row + int(bad.argmax())
             ids = self._ids(next(arrays), part, first_row) if self.id else None
             size = batch.num_rows
@@ -144,8 +145,11 @@ class Reader:
             levels = ["" if normalise(level) in self.missing else level for level in levels]
         return TextColumn.of(codes, levels)
 
-    def _sql(self, part: Part, index: int, kind: Kind) -> str:
+    def _sql(self, part: Part, name: str, kind: Kind) -> str:
         """Text, or else a number: NaN for a blank, and NULL for a cell that is neither."""
+        if name in self.optional and len(part.find(name)) != 1:
+            return "''"
+        index = part.index_of(name)
         if isinstance(kind, Numeric) and index in part.numeric:
             return f"coalesce(c{index}::DOUBLE, {_BLANK})"
         if isinstance(kind, Categorical) or not kind.plain:

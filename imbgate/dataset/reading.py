@@ -57,13 +57,29 @@ class Request(NamedTuple):
     blank_labels: frozenset[str] = BLANK_LABELS
     # False if it serves gates that look at other rows or cells, and so might widen the schema differently.
     may_widen: bool = True
+    optional: frozenset[str] = (
+        frozenset()
+    )  # columns in which a bad cell is a blank, and which a part may lack
 
     @classmethod
     def of(cls, roles: Roles, schema: Schema, plan: Plan, in_memory: bool) -> Request:
         features = tuple(roles.features) if in_memory else ()
-        columns = tuple(name for name in roles.columns if name != roles.label)
+        optional = roles.only_hinted
+        columns = tuple(name for name in (*roles.columns, *optional) if name != roles.label)
+        for name in optional:
+            # DuckDB parses these far quicker than millions of them could be held as text.
+            if name in roles.hints.times and schema.samples[name].is_iso_dates:
+                schema = schema.with_dates(name, "year_first")
+        blanks = blank_labels(plan.spec.positive)
         return cls(
-            (roles.label,), columns, schema, in_memory, roles.id, features, blank_labels(plan.spec.positive)
+            (roles.label,),
+            columns,
+            schema,
+            in_memory,
+            roles.id,
+            features,
+            blanks,
+            optional=frozenset(optional),
         )
 
     def merged(self, other: Request) -> Request | None:
@@ -76,6 +92,7 @@ class Request(NamedTuple):
                     return None
         if self.blank_labels != other.blank_labels or len({self.id, other.id} - {None}) > 1:
             return None
+        needed = {name for own in (self, other) for name in own.columns if name not in own.optional}
         return Request(
             labels,
             tuple(name for name in dict.fromkeys(self.columns + other.columns) if name not in labels),
@@ -87,6 +104,7 @@ class Request(NamedTuple):
             may_widen=self.may_widen
             and len(labels) < 2
             and set(self.features_to_fit) == set(other.features_to_fit),
+            optional=(self.optional | other.optional) - needed,
         )
 
 
@@ -139,6 +157,7 @@ def _reader(dataset: Dataset, request: Request, kinds: dict[str, Kind]) -> Reade
         labels={label: commonest(label) for label in request.labels},
         id=request.id,
         kinds=kinds,
+        optional=request.optional,
         blank_labels=request.blank_labels,
         blank_numbers=request.schema.blank_numbers,
         missing=request.schema.missing,

@@ -9,6 +9,7 @@ from imbgate.core.wording import quoted
 from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.schema import Schema
 from imbgate.dataset.times import with_times
+from imbgate.result.findings import FINDING_KINDS
 from imbgate.spec.plan import Plan
 from imbgate.spec.spec_file import Key
 
@@ -35,6 +36,17 @@ class Exclusion(StrEnum):
 
 
 @dataclass(frozen=True)
+class Hints:
+    """Columns that may have a role which the spec does not give them."""
+
+    sides: tuple[str, ...] = ()  # may say which rows trained the model
+    weights: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
+    digests: dict[str, str] = field(default_factory=dict)  # of first cells, to know the rows again by
+
+
+@dataclass(frozen=True)
 class Roles:
     label: str
     score: str | None = None
@@ -56,6 +68,8 @@ class Roles:
     features: list[str] = field(default_factory=list)
     features_are_named: bool = False  # by the spec or the model, and so were not screened for identifiers
     left_out: dict[str, Exclusion] = field(default_factory=dict)
+    accepted: list[str] = field(default_factory=list)  # the columns under `gate.accept`
+    hints: Hints = field(default_factory=Hints)
 
     @property
     def for_split(self) -> list[str]:
@@ -98,6 +112,13 @@ class Roles:
         own = (self.label, self.score, self.decision, self.entity, self.time)
         return _given(*own, *self.amounts, *self.for_split, *self.slices, *self.features)
 
+    @property
+    def only_hinted(self) -> list[str]:
+        """They are read too, but no cell of theirs is refused."""
+        hints, needed = self.hints, set(self.columns)
+        hinted = _given(*hints.sides, *hints.weights, *hints.entities, *hints.times)
+        return [name for name in hinted if name not in needed]
+
 
 def _given(*names: str | None) -> list[str]:
     return list(dict.fromkeys(name for name in names if name))
@@ -135,6 +156,11 @@ def assign_roles(plan: Plan, column: FindColumn, other_labels: Iterable[str | in
             list(other_labels), "label"
         ),  # which may be in other files
         categorical=finder.find_all(spec.categorical, "categorical"),
+        accepted=[
+            name
+            for index, written in enumerate(spec.gate.accept)
+            if written not in FINDING_KINDS and (name := finder.find(written, "gate", "accept", index))
+        ],
         plot=finder.find_all(spec.plot, "plot"),
         slices={
             name: written for written in spec.slices if (name := finder.find(written, "slices", written))

@@ -7,7 +7,7 @@ share a quantile, and both test rows and folds are then ranges of quantiles.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +15,11 @@ import numpy as np
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.errors import input_error
 from imbgate.core.ids import mixed
-from imbgate.core.names import normalise
 from imbgate.core.table import Table, hashes
 from imbgate.core.wording import count, quoted, short
+from imbgate.dataset.ids import SortedIds
 from imbgate.dataset.roles import Roles
+from imbgate.dataset.sides import Sides
 from imbgate.formats import dates
 from imbgate.spec.plan import Plan, SplitRule
 
@@ -38,7 +39,7 @@ class SplitKeys:
     positive: Bools
     group: Ints | None = None
     time: Floats | None = None
-    # With `id`, each row's hash, or its group's. It stands in for the row's place in a random order.
+    # A hash of each row's id, group or place. It stands in for the row's place in a random order.
     lots: Hashes | None = None
 
     @classmethod
@@ -52,6 +53,14 @@ class SplitKeys:
             )
             lots = hashes(table[roles.split_group]) if roles.id else None
         return cls(positive, group, table.numbers(roles.split_time) if roles.split_time else None, lots)
+
+    def with_lots(self, table: Table, roles: Roles) -> SplitKeys:
+        """No row's lot depends on the other rows, so appending some moves only a few at the edge."""
+        if self.lots is not None or self.time is not None:
+            return self
+        if roles.split_group:
+            return replace(self, lots=hashes(table[roles.split_group]))
+        return replace(self, lots=mixed(np.arange(len(table), dtype=np.uint64)))
 
     def take(self, rows: Ints) -> SplitKeys:
         taken: list[Any] = [None if array is None else array[rows] for array in vars(self).values()]
@@ -89,33 +98,34 @@ def _stratified(stratum: Bools, sizes: Floats, lots: Hashes | None, seed: int) -
         if lots is None:
             order = rng.permutation(members)
         else:
-            order = members[np.argsort(mixed(lots[members] ^ np.uint64(seed)))]
+            order = members[SortedIds.of(mixed(lots[members] ^ np.uint64(seed))).rows]
         quantiles[order] = _midpoints(sizes[order])
     return quantiles
 
 
-def given_folds(table: Table, split: SplitRule, roles: Roles, training_parts: int) -> Ints:
+def given_folds(
+    table: Table, split: SplitRule, roles: Roles, sides: Sides | None, training_parts: int
+) -> Ints:
     """For a split that each row states for itself."""
     if split.kind == "none":
         return np.full(len(table), FIRST_FOLD, dtype=np.int8)
-    if roles.split_column is None:
+    if roles.split_column is None or sides is None:
         return _test_or_training(table.parts >= training_parts)
-    sides = table.text(roles.split_column)
-    unknown = sides.where(lambda side: normalise(side) not in ("train", "test"))
+    cells = table.text(roles.split_column)
+    is_test = cells.where(sides.is_test)
+    unknown = ~is_test & ~cells.where(sides.is_training)
     remedy = "Make it one of them, or remove the row."
     table.refuse(unknown, roles.split_column, "{} is neither train nor test", remedy)
-    return _test_or_training(sides.where(lambda side: normalise(side) == "test"))
+    return _test_or_training(is_test)
 
 
-def assign_folds(
-    table: Table, keys: SplitKeys, plan: Plan, roles: Roles, training_parts: int, start: float | None
-) -> Ints:
+def assign_folds(keys: SplitKeys, plan: Plan, roles: Roles, given: Ints | None, start: float | None) -> Ints:
     """For each row of the whole dataset, the fold in which it is judged, or TRAINING, or IN_GAP."""
     split = plan.split
     if split.kind == "folds":
         return (keys.quantiles(plan.spec.seed) * split.folds).astype(np.int8)
-    if split.is_given:
-        folds = given_folds(table, split, roles, training_parts)
+    if given is not None:
+        folds = given
     elif start is not None and keys.time is not None:
         folds = _test_or_training(keys.time >= start)
     else:
@@ -205,6 +215,10 @@ class FoldSizes:
     def __add__(self, other: FoldSizes) -> FoldSizes:
         judged = [ours + theirs for ours, theirs in zip(self.judged, other.judged, strict=True)]
         return FoldSizes(self.total + other.total, judged)
+
+    @property
+    def all_judged(self) -> ClassSizes:
+        return sum(self.judged, ClassSizes(0, 0))
 
     def training(self, fold: int) -> ClassSizes:
         judged = self.judged[fold]

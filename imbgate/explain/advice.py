@@ -14,6 +14,7 @@ from imbgate.gate.measurement import Measurement
 from imbgate.methods.registry import AS_SHIPPED, NAIVE, TUNED
 from imbgate.result.record import Advice, Check
 from imbgate.spec.plan import Plan
+from imbgate.stats.chance import ALPHA
 from imbgate.stats.metric_types import TOLERANCE, BrierScore, Metric
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.point_metric import PointMetric
@@ -30,6 +31,9 @@ def advise(scored: ScoredData, verdict: Verdict, plan: Plan) -> Advice | None:
     adviser = _Adviser(plan, scored, verdict.measurements[plan.gated])
     if "leakage" in kinds:
         return Advice("leakage", "Mend the leak first: until then, every score here promises too much.")
+    if "prevalence" in kinds:
+        message = "Say how common the positives really are: until then, precision and F1 promise too much."
+        return Advice("prevalence", message)
     if "evidence" in kinds:
         return adviser.too_few_positives()
     if missed := [check for check in failed if check.kind in ("floor", "ceiling", "baseline")]:
@@ -80,6 +84,8 @@ class _Adviser:
     def for_limits(self, failed: list[Check]) -> Advice:
         gated, judged = self.plan.gated, self.judged.tally
         if self._passes(judged):
+            if self.judged.chance_of_gain > ALPHA:
+                return self.too_few_positives("The values meet the limits, but so might a guess. ")
             return self.too_few_positives("The values meet the limits, but their confidence bounds do not. ")
         needs_probabilities = any(isinstance(limit.metric, BrierScore) for limit in self.plan.goal.limits)
         if needs_probabilities and judged.curve and not judged.calibration:

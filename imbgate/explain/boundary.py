@@ -57,22 +57,24 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
         return None
     if plan.threshold.point and plan.threshold.point.condition.period:  # each period has a line of its own
         return None
-    features, judged = data.roles.features, data.fold_sizes.judged[FIRST_FOLD]
-    first_fold = scored.methods[plan.gated].rows.map(lambda rows: rows.where(rows.folds == FIRST_FOLD))
-    sample = subsample(
-        first_fold, _NEGATIVES / judged.negatives, _POSITIVES / judged.positives, features
-    ).rows
+    features, judged = data.roles.features, data.fold_sizes.all_judged
+    shares = _NEGATIVES / judged.negatives, _POSITIVES / judged.positives
+    sample = subsample(scored.methods[plan.gated].rows, *shares, features).rows
     chosen = data.roles.plot or _best_features(
         sample.table, [name for name in strength if name not in data.date_columns]
     )
     if len(chosen) < 2:
         return None
     across, up = chosen
-    rows = sample.where(~np.isnan(sample.table.numbers(across)) & ~np.isnan(sample.table.numbers(up)))
+    is_drawn = ~np.isnan(sample.table.numbers(across)) & ~np.isnan(sample.table.numbers(up))
+    rows = sample.where(is_drawn)
     if not has_both_classes(rows.positive):
         return None
     points = Line(rows.table.numbers(across), rows.table.numbers(up))
-    flagged = {method: output.flagged for method, output in predict(rows.table).items()}
+    flagged = {
+        method: subsample(scores.rows, *shares, ()).rows.flagged[is_drawn]
+        for method, scores in scored.methods.items()
+    }
     grid = Line(
         np.linspace(*_span(points.x, rows.positive), _COLUMNS),
         np.linspace(*_span(points.y, rows.positive), _ROWS),
@@ -94,7 +96,10 @@ def boundary_of(scored: ScoredData, strength: dict[str, float], plan: Plan) -> B
 
     caption = [_rows_shown(rows, judged, scored.noun)]
     if plan.split.kind == "folds":
-        caption.append("The rows and the models are those of the first fold.")
+        caption.append(
+            "The line is the first fold's. Each mark shows what its own fold's model did, so one "
+            "near the line can lie on its other side."
+        )
     if not _inside(grid, points).all():
         caption.append("Outliers sit on the edge.")
     if len(features) > 2:

@@ -13,7 +13,9 @@ from imbgate.dataset.rows import Rows, gather
 from imbgate.dataset.scored import MethodScores
 from imbgate.result.plot_data import Distribution, SliderStop
 from imbgate.spec.plan import Plan
+from imbgate.stats.chance import ALPHA
 from imbgate.stats.counts import Counts
+from imbgate.stats.limits import chance_of_gain
 from imbgate.stats.metric_types import CountMetric
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.tally import Tally
@@ -116,7 +118,7 @@ def distribution_of(
             position=None if threshold is None else float(axis.position(np.array(threshold)).clip(0, 1)),
             confusion=counts.confusion,
             metrics={name: None if np.isnan(value) else value for name, value in values.items()},
-            meets_limits=can_pass and bool(plan.goal.is_met(counts)),
+            meets_limits=can_pass and bool(plan.goal.is_met(counts)) and chance_of_gain(counts) <= ALPHA,
         )
 
     counts, at = tally.counts_at_cuts(), np.searchsorted(curve.cuts, axis.stops)

@@ -1,7 +1,7 @@
 """The comparison with a base run."""
 
 from dataclasses import astuple
-from math import isnan, nan
+from math import hypot, isclose, isnan, nan
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from imbgate.core.errors import input_error
 from imbgate.core.names import normalise, normalise_class
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.labelled import LabelledData
+from imbgate.dataset.scored import MethodScores
 from imbgate.gate.measurement import Measurement
-from imbgate.gate.pairing import Pairing
-from imbgate.gate.settings import weakened
-from imbgate.result.file_names import IDS
-from imbgate.result.record import Change, Comparison, Paired, Record, Setting
+from imbgate.gate.pairing import Pairing, Unpaired
+from imbgate.result.record import Change, Comparison, Paired, Record
 from imbgate.result.stored import BASE_REMEDY
+from imbgate.spec.plan import Plan
 from imbgate.stats.counts import Counts
 from imbgate.stats.intervals import paired_change
 from imbgate.stats.metric_types import CountMetric, Metric
@@ -34,33 +34,53 @@ def require_same_target(base: Record, data: LabelledData) -> None:
         raise input_error("--base", f"the base run is about {then}, and this one about {now}", BASE_REMEDY)
 
 
-def compare(
-    base: Record, measured: Measurement, pairing: Pairing | None, settings: dict[str, Setting]
-) -> Comparison:
-    changes = {}
-    for metric in measured.plan.metrics:
-        before, after = _value_before(metric, base, measured), measured.estimates[metric.name].value
-        changes[metric.name] = Change(
-            before, after, None if before is None or after is None else after - before
-        )
+def compare(base: Record, measured: Measurement, pairing: Pairing | Unpaired) -> Comparison:
+    """How the gate itself changed is left to `weakenings`."""
+    found = pairing if isinstance(pairing, Pairing) else None
+    paired = _paired(found, measured) if found else None
+    same_rows = found is not None and found.same_rows
     return Comparison(
         base.gated,
-        changes,
-        same_rows=pairing is not None and pairing.same_rows,
-        paired=_paired(pairing, measured) if pairing else None,
-        weakened=weakened(base.settings, settings),
-        why_unpaired=None if pairing else _why_unpaired(base, measured),
-        positives_added=pairing.added if pairing else None,
-        positives_removed=pairing.removed if pairing else None,
+        {
+            metric.name: _change(metric, base, measured, paired if same_rows else None)
+            for metric in measured.plan.metrics
+        },
+        same_rows,
+        paired,
+        weakened=[],
+        why_unpaired=pairing.reason if isinstance(pairing, Unpaired) else None,
+        positives_added=found.added if found else None,
+        positives_removed=found.removed if found else None,
     )
 
 
-def _why_unpaired(base: Record, measured: Measurement) -> str | None:
-    if base.trace is None or base.trace.positive_ids is None:
-        return None
-    if measured.plan.spec.id is None:
-        return "it has `id` and this run has none"
-    return f"its positives have other ids, and its {IDS} was not kept"
+def model_changes(base: Record, scores: MethodScores, plan: Plan) -> list[str]:
+    lines, before, after = [], base.gated_method.threshold, scores.threshold
+    if before is not None and after is not None and not isclose(before, after, rel_tol=1e-6):
+        lines.append(f"the threshold went from {before:.7g} to {after:.7g}")
+    then, now = base.provenance.spec.get("predictions") if base.provenance else None, plan.spec.predictions
+    if isinstance(then, dict) and now:
+        old, new = then.get("score", then.get("decision")), now.decision if now.score is None else now.score
+        if normalise(str(old)) != normalise(str(new)):
+            lines.append(f"the column of predictions changed from {quoted(old)} to {quoted(new)}")
+    return lines
+
+
+def _change(metric: Metric, base: Record, measured: Measurement, paired: Paired | None) -> Change:
+    now, then = measured.estimates[metric.name], base.gated_method.metrics.get(metric.name)
+    before, after = _value_before(metric, base, measured), now.value
+    if before is None or after is None:
+        return Change(before, after, None)
+    beyond_noise = None
+    if paired and metric.name == "recall":
+        beyond_noise = abs(after - before) > paired.recall_change.reach(towards=0)
+    elif then and then.low is not None and then.high is not None and then.value is not None:
+        # As for separate rows, which errs towards noise. Its prices may have been other than today's.
+        scale = before / then.value if then.value else 1
+        beyond_noise = abs(after - before) > hypot(
+            scale * then.reach(after / (scale or 1)), now.reach(before)
+        )
+    return Change(before, after, after - before, beyond_noise)
 
 
 def _paired(pairing: Pairing, measured: Measurement) -> Paired | None:

@@ -7,6 +7,7 @@ from imbgate.core.wording import count
 from imbgate.result.estimate import Estimate
 from imbgate.result.record import Confusion, WeightedConfusion
 from imbgate.spec.plan import Plan
+from imbgate.stats.limits import chance_of_gain
 from imbgate.stats.tally import Tally
 
 
@@ -44,6 +45,10 @@ class Measurement:
     def evidence_needed(self) -> str:
         needed = self.plan.spec.gate.min_positives
         return f"a verdict needs {_entities(needed) if self.plan.has_entities else f'{needed:,}'}"
+
+    @property
+    def chance_of_gain(self) -> float:
+        return chance_of_gain(self.tally.counts, self.tally.design_effects.get("balanced_accuracy", 1))
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:

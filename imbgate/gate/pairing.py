@@ -13,11 +13,15 @@ from imbgate.core.table import hashes
 from imbgate.dataset.roles import Roles
 from imbgate.dataset.rows import Rows, gather
 from imbgate.dataset.scored import MethodScores
+from imbgate.result.file_names import IDS
 from imbgate.result.id_data import JudgedIds
 from imbgate.result.record import Trace
 from imbgate.result.stored import StoredGate
+from imbgate.stats.chance import ALPHA, chance_of_overlap
+from imbgate.stats.counts import count_outcomes
 
 _TRACED_COLUMNS = 8
+_IRREGULAR_GAPS = 5  # different distances from one positive row to the next
 
 
 class Pairing(NamedTuple):
@@ -28,6 +32,10 @@ class Pairing(NamedTuple):
     same_rows: bool  # the other rows are the same too
     added: int | None = None  # known only by id
     removed: int | None = None
+
+
+class Unpaired(NamedTuple):
+    reason: str | None = None  # None if the rows are known to be others
 
 
 class Traced:
@@ -47,22 +55,40 @@ class Traced:
         false_alarms = self._rows.collect(lambda rows: rows.ids[rows.flagged & ~rows.positive])
         return JudgedIds(positives.ids, positives.flagged, np.sort(np.concatenate(false_alarms)))
 
-    def paired_with(self, base: StoredGate) -> Pairing | None:
+    def paired_with(self, base: StoredGate) -> Pairing | Unpaired:
         then = base.record.trace
         if then is None:
-            return None
+            return Unpaired()
         if then.positive_ids is None:
-            return Pairing(self._positives, base.caught, True) if _same_places(then, self._by_place) else None
+            return self._paired_by_place(then, base)
         if not self._roles.id:
-            return None
+            return Unpaired("it has `id` and this run has none")
         positives = self._in_order_of_id
         if then.positive_ids == self._by_id.positive_ids:
             return Pairing(positives, base.caught, then.rows == self._by_id.rows, added=0, removed=0)
         if base.ids is None:
-            return None
+            return Unpaired(f"its positives have other ids, and its {IDS} was not kept")
         both, ours, theirs = np.intersect1d(positives.ids, base.ids.positives, return_indices=True)
         added, removed = len(positives) - len(both), len(base.ids.positives) - len(both)
         return Pairing(positives.take(ours), base.caught[theirs], False, added, removed)
+
+    def _paired_by_place(self, then: Trace, base: StoredGate) -> Pairing | Unpaired:
+        """Any two files that are sorted by label have their labels in the same places, so more must agree."""
+        now = self._by_place
+        features = _alike(then.columns, now.columns)
+        # A pull request may rework some features, but not most.
+        if then.rows != now.rows or 2 * sum(features) < len(features):
+            return Unpaired()
+        has_same_cells = features or base.has_same_data or any(_alike(then.first_cells, now.first_cells))
+        if has_same_cells or self._catches_alike(base.caught):
+            return Pairing(self._positives, base.caught, True)
+        return Unpaired("only their labels are known to match, and there is no `id`")
+
+    def _catches_alike(self, was_caught: Bools) -> bool:
+        """Two models tend to miss the same rows. In a regular order, that could come from the sorting."""
+        is_irregular = len(np.unique(np.diff(self._positions))) >= _IRREGULAR_GAPS
+        agreement = count_outcomes(was_caught, self._positives.flagged).tolist()
+        return is_irregular and chance_of_overlap(*agreement) <= ALPHA
 
     @cached_property
     def _in_order_of_id(self) -> Rows:
@@ -97,6 +123,7 @@ class Traced:
                 for name, total in zip(names, totals, strict=True)
             },
             caught=_packed(self._positives.flagged),
+            first_cells=self._roles.hints.digests,
         )
 
 
@@ -104,7 +131,6 @@ def _packed(caught: Bools) -> str:
     return base64.b64encode(np.packbits(caught).tobytes()).decode()
 
 
-def _same_places(then: Trace, now: Trace) -> bool:
-    """The same labels in the same places. A pull request may rework some features, but not most."""
-    alike = [now.columns[name] == digest for name, digest in then.columns.items() if name in now.columns]
-    return then.rows == now.rows and 2 * sum(alike) >= len(alike)
+def _alike(then: dict[str, str], now: dict[str, str]) -> list[bool]:
+    """For each column that both runs have a digest of."""
+    return [now[name] == digest for name, digest in then.items() if name in now]

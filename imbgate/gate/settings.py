@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from imbgate.core.names import normalise
+from imbgate.core.wording import quoted
 from imbgate.dataset import splits
 from imbgate.dataset.roles import Roles
+from imbgate.result.findings import FINDING_KINDS
 from imbgate.result.record import Setting
 from imbgate.spec.plan import Plan
 
@@ -39,6 +41,7 @@ _HIGHER_IS_HARDER = (
     "gate.min_positives",
     "gate.confidence",
 )
+_ACCEPT = "gate.accept."
 _LOWER_IS_HARDER = ("ceilings.", "gate.max_drop.")
 
 
@@ -47,6 +50,8 @@ def settings_of(plan: Plan, roles: Roles) -> dict[str, Setting]:
     keys = plan.spec.model_dump(exclude=_NOT_COMPARED, exclude_none=True)
     keys["slices"] = {normalise(name): keys["slices"][written] for name, written in roles.slices.items()}
     keys["gate"]["method"] = plan.gated
+    kinds = [name for name in keys["gate"]["accept"] if name in FINDING_KINDS]
+    keys["gate"]["accept"] = dict.fromkeys([*kinds, *roles.accepted], True)
     keys["dataset"] = Path(plan.spec.dataset.path).name
     keys["split"] = splits.describe(plan.split, roles)
     if plan.split.test_path:
@@ -74,12 +79,16 @@ def weakened(then: dict[str, Setting], now: dict[str, Setting]) -> list[str]:
     lines = [_weakening(key, before, now.get(key), has_slice_floors) for key, before in then.items()]
     for key, after in now.items():
         # A limit that is added only makes the gate harder.
-        if then and key not in then and not key.startswith(_HIGHER_IS_HARDER + _LOWER_IS_HARDER):
+        if key.startswith(_ACCEPT) and key not in then:
+            lines.append(f"gate.accept now has {quoted(key.removeprefix(_ACCEPT))}")
+        elif then and key not in then and not key.startswith(_HIGHER_IS_HARDER + _LOWER_IS_HARDER):
             lines.append(f"{key} was set to {after}")
     return [line for line in lines if line]
 
 
 def _weakening(key: str, before: Setting, after: Setting | None, has_slice_floors: bool) -> str | None:
+    if key.startswith(_ACCEPT):
+        return None
     if after is None:
         return f"{key} was removed; it was {before}"
     if after == before:

@@ -28,11 +28,24 @@ _SWAPPED_ROWS = 100  # of each class
 _MOST_ASKED = 200  # asking whether each feature is used costs the square of their number
 
 
+class ClassSample(NamedTuple):
+    """Rows with their features, drawn at a rate for each class."""
+
+    rows: Rows
+    negative_share: float
+    positive_share: float
+
+    @property
+    def weights(self) -> Floats:
+        return 1 / np.where(self.rows.positive, self.positive_share, self.negative_share)
+
+
 class FeatureFindings(NamedTuple):
     strength: dict[str, float]  # each feature's ROC AUC alone, strongest first
     reproducing: dict[str, Confusion]  # the features that are the label
     used: list[str]  # the features that move the model's scores
     has_training_rows: bool  # with features to compare
+    sample: ClassSample | None = None
 
 
 @dataclass(frozen=True)
@@ -104,14 +117,13 @@ def examine_features(scored: ScoredData) -> FeatureFindings:
     positive_share = min(_POSITIVES / data.fold_sizes.total.positives, 1)
     sample, positions = subsample(data.rows, negative_share, positive_share, features)
 
-    def weights(rows: Rows) -> Floats:
-        return 1 / np.where(rows.positive, positive_share, negative_share)
-
+    drawn = ClassSample(sample, negative_share, positive_share)
     is_held_out = _is_held_out(sample.folds, positions, has_training_rows)
     learning, held_out = sample.where(~is_held_out), sample.where(is_held_out)
     if not has_both_classes(held_out.positive):
         held_out = sample
-    learning_weights, held_out_weights, positive = weights(learning), weights(held_out), held_out.positive
+    learning_weights, held_out_weights = (drawn._replace(rows=rows).weights for rows in (learning, held_out))
+    positive = held_out.positive
 
     strength, suspects = {}, {}
     for name in features:
@@ -138,7 +150,7 @@ def examine_features(scored: ScoredData) -> FeatureFindings:
                 reproducing[name] = found
     strongest_first = dict(sorted(strength.items(), key=lambda item: -item[1]))
     used = [name for name in features if name not in unused] or features
-    return FeatureFindings(strongest_first, reproducing, used, has_training_rows)
+    return FeatureFindings(strongest_first, reproducing, used, has_training_rows, drawn)
 
 
 def _is_held_out(folds: Ints, positions: Ints, has_training_rows: bool) -> Bools:

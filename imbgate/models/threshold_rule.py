@@ -27,6 +27,14 @@ def tune(training: MethodScores, plan: Plan, test_rows: int) -> float:
     return best_for_metric(tally_rows(training, plan, flags_nothing), objective)
 
 
+def with_threshold_to_ship(scores: MethodScores, data: LabelledData) -> MethodScores:
+    """Folds each have a threshold of their own, and none of those has seen every row."""
+    plan = data.plan
+    if plan.split.kind != "folds" or plan.threshold.kind != "tuned":
+        return scores
+    return replace(scores, tuned_on_all=tune(scores, plan, data.fold_sizes.total.rows))
+
+
 def apply_threshold_rule(
     scores: MethodScores, data: LabelledData, plan: Plan, own_threshold: Callable[[], float | None]
 ) -> MethodScores:
@@ -43,6 +51,7 @@ def apply_threshold_rule(
 
     if rule.value is None:
         thresholds = [tuned_without(fold) for fold in range(folds)]
+        scores = with_threshold_to_ship(scores, data)
     else:
         thresholds = [_as_stored(rule.value, scores.rows)] * folds
     return replace(scores.map(lambda rows: rows.at_thresholds(thresholds)), thresholds=thresholds)

@@ -19,25 +19,36 @@ from imbgate.methods.registry import TUNED
 from imbgate.methods.training_set import Unsupported
 from imbgate.models.fitted import Fitted, predict
 from imbgate.models.fitting import Fit, FitInputs, Fits, Job, run_jobs
-from imbgate.models.threshold_rule import tune
-from imbgate.spec.plan import Plan
+from imbgate.models.threshold_rule import tune, with_threshold_to_ship
 
 
 def train(
-    data: LabelledData, inputs: FitInputs, model: ModelFacts, plan: Plan, engine: Engine, progress: Progress
+    data: LabelledData, inputs: FitInputs, model: ModelFacts, engine: Engine, progress: Progress
 ) -> ScoredData:
-    trainer = _Trainer(data, inputs, plan, engine, progress)
+    plan, trainer = data.plan, _Trainer(data, inputs, engine, progress)
     methods, skipped = trainer.fit_methods()
     if plan.gated in skipped:
         cause = f"the gated method {plan.gated} cannot be run: {skipped[plan.gated]}"
         raise input_error(plan.at("gate", "method"), cause, "Gate another method with `gate.method`.")
-    return ScoredData(data, model, methods, trainer.training_scores, trainer.predict, skipped)
+    if TUNED in methods:
+        methods[TUNED] = with_threshold_to_ship(methods[TUNED], data)
+
+    def refit(other: LabelledData) -> MethodScores:
+        rows = other.rows.first()
+        classes = (
+            None if inputs.classes is None else other.classes.numbers(rows.table.text(other.roles.label))
+        )
+        own = FitInputs(rows.table.select(other.roles.features), rows.positive, inputs.learner, classes)
+        return train(replace(other, plan=other.plan.gated_alone), own, model, engine, progress).methods[
+            plan.gated
+        ]
+
+    return ScoredData(data, model, methods, trainer.training_scores, trainer.predict, refit, skipped)
 
 
 class _Trainer:
-    def __init__(
-        self, data: LabelledData, inputs: FitInputs, plan: Plan, engine: Engine, progress: Progress
-    ) -> None:
+    def __init__(self, data: LabelledData, inputs: FitInputs, engine: Engine, progress: Progress) -> None:
+        plan = data.plan
         rows = data.rows.first()
         # Whatever the split, scores on an entity that the fit has seen would tune the threshold wrongly.
         by_entity = replace(data.roles, split_group=data.roles.split_group or data.roles.entity)

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from imbgate.core.errors import InputError, ModelError, Place, input_error
+from imbgate.core.stamps import Stamp
 from imbgate.core.wording import quoted, suggest
 from imbgate.spec.plan import Plan
 
@@ -31,6 +32,18 @@ def code_folders(plan: Plan, file: Path | None) -> list[Path]:
     """Where a model's imports are looked for first: beside its file, beside the spec, and here."""
     folders = [file.parent] if file else []
     return [folder.resolve() for folder in (*folders, plan.file.folder, Path.cwd())]
+
+
+def libraries_of(estimator: Any) -> dict[str, str]:
+    """The versions of the packages that it and its parts come from."""
+    parts = [estimator]
+    with suppress(ModelError), users_code("listing its parts"):
+        parts += estimator.get_params().values()
+    packages = {
+        type(part).__module__.partition(".")[0] for part in parts if hasattr(part, "fit") or part is estimator
+    }
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(packages)}
+    return {name: version for name, version in versions.items() if isinstance(version, str)}
 
 
 def require_file(path: Path, written: str, place: Place) -> None:
@@ -108,14 +121,21 @@ class Function:
         self.place, self.name = place, plan.file.path(written).name
         self._module, _, self._attribute = written.rpartition(":")
         self.path = plan.file.path(self._module) if self._module.endswith(".py") else None
+        self.sha256: str | None = None
 
     def require_file(self) -> None:
         if self.path:
             require_file(self.path, self._module, self.place)
 
     def load(self) -> Callable[..., Any]:
+        """Sets `sha256`, of the module's source."""
+        stamp = Stamp.of(self.path) if self.path else None
         with users_code(f"importing {self._module}"):
             module = _run_file(self.path.resolve()) if self.path else _import(self._module, self.place)
+        if stamp is None and os.path.isfile(file := getattr(module, "__file__", None) or ""):  # noqa: PTH113
+            stamp = Stamp.of(Path(file))
+        if stamp:
+            self.sha256 = stamp.sha256()
         function: object = getattr(module, self._attribute, None)
         if not callable(function):
             own = [

@@ -104,7 +104,10 @@ def _template(factory: Function, seed: int) -> Any:
     build = factory.load()
     with users_code("building the model"):
         built = build()
-        if not all(hasattr(type(built), name) for name in ("fit", "predict", "get_params")):
+        owners = [type(built)] if isinstance(built, type) else [type(built), built]
+        if not all(
+            any(hasattr(owner, name) for owner in owners) for name in ("fit", "predict", "get_params")
+        ):
             cause = f"the factory returned {type(built).__name__}, not a scikit-learn-compatible estimator"
             raise input_error(factory.place, cause, "Return an object with fit, predict and get_params.")
         template = clone(built)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from imbgate.core.wording import (
     amount,
+    capitalised,
     count,
     figure,
     limit_figure,
@@ -15,7 +16,7 @@ from imbgate.core.wording import (
 )
 from imbgate.methods.registry import AS_SHIPPED
 from imbgate.result.overview import Overview
-from imbgate.result.record import Check, MethodResult, Record
+from imbgate.result.record import Check, Comparison, MethodResult, Record
 
 MOST_CHECKS = 40
 STATUS = {True: "PASS", False: "FAIL", None: "not judged"}
@@ -36,8 +37,16 @@ def verdict(result: Record) -> str:
 
 
 def threshold(method: MethodResult) -> str:
-    """With folds, their range."""
-    values = [value for value in method.thresholds or [method.threshold] if value is not None]
+    """The one to ship, or else the range of the folds' own."""
+    return (
+        _threshold_range(method.thresholds or [])
+        if method.threshold is None
+        else _short_threshold(method.threshold)
+    )
+
+
+def _threshold_range(thresholds: list[float | None]) -> str:
+    values = [value for value in thresholds if value is not None]
     if not values:
         return "none"
     lowest, highest = _short_threshold(min(values)), _short_threshold(max(values))
@@ -117,6 +126,11 @@ def operating_point(result: Record) -> str | None:
         return None
     if method.threshold is None:
         return "Each fold has its own threshold; results.json lists them."
+    if method.thresholds and set(method.thresholds) != {method.threshold}:
+        return (
+            f"Each fold was judged at a threshold tuned without it ({_threshold_range(method.thresholds)}). "
+            f"The one to ship is tuned on all their scores: flag rows with score >= {method.threshold!r}."
+        )
     return f"These counts hold only if the model flags rows with score >= {method.threshold!r}."
 
 
@@ -182,6 +196,12 @@ def change(result: Record) -> str | None:
     base = result.base
     if base is None:
         return result.base_absence
+    return " ".join(
+        [*(f"{capitalised(line)}." for line in base.model_changes), _change_of_rows(base, result)]
+    )
+
+
+def _change_of_rows(base: Comparison, result: Record) -> str:
     if base.why_unpaired:
         return (
             f"The base run's rows could not be paired, as {base.why_unpaired}. Part of "

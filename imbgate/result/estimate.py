@@ -11,3 +11,8 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     reason: str | None = None
+
+    def reach(self, towards: float) -> float:
+        """How far the interval goes from the value, on the side of another."""
+        assert self.value is not None and self.low is not None and self.high is not None
+        return self.high - self.value if towards > self.value else self.value - self.low

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Generic, Literal, TypeVar
 
 from imbgate.result.estimate import Estimate
+from imbgate.result.findings import Finding
 
 FORMAT = 1
 
-CheckKind = Literal["floor", "ceiling", "baseline", "evidence", "leakage", "drop", "slice"]
+CheckKind = Literal["floor", "ceiling", "baseline", "evidence", "leakage", "prevalence", "drop", "slice"]
 Setting = bool | int | float | str
 N = TypeVar("N", int, float)
 
@@ -110,6 +111,7 @@ class Check:
     bound: float | None = None  # what `gate.confidence` held against the limit
     uncertain: bool = False  # the interval straddles the limit
     line: int = 0  # of the spec
+    findings: list[Finding] = field(default_factory=list)  # of `leakage` and `prevalence`
 
     @property
     def id(self) -> str:
@@ -137,6 +139,7 @@ class Change:
     before: float | None
     after: float | None
     change: float | None
+    beyond_noise: bool | None = None  # None if the base run has no interval to tell by
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,7 @@ class Comparison:
     why_unpaired: str | None = None  # if the rows may well overlap
     positives_added: int | None = None
     positives_removed: int | None = None
+    model_changes: list[str] = field(default_factory=list)  # its threshold, or its column
 
 
 @dataclass(frozen=True)
@@ -184,6 +188,7 @@ class Trace:
     columns: dict[str, str]  # digests of a few features
     caught: str  # one bit for each positive row, in base64
     positive_ids: str | None = None  # with `id`, their digest; the bits are then in their order
+    first_cells: dict[str, str] = field(default_factory=dict)  # for predictions, digests of a few columns
 
 
 @dataclass(frozen=True)
@@ -192,6 +197,8 @@ class Provenance:
     data_sha256: str
     versions: dict[str, str]
     commit: str | None
+    model_sha256: str | None = None  # of its file, or of its factory's
+    uncommitted_changes: bool | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -27,6 +27,7 @@ _DAMAGED = "this is damaged, or is not imbgate's results.json"
 class StoredGate(NamedTuple):
     record: Record
     ids: JudgedIds | None = None  # if their file was kept
+    has_same_data: bool = False  # as the run that it is compared with, byte for byte
 
     @classmethod
     def of(cls, record: Record, ids_file: Path) -> StoredGate:
@@ -36,6 +37,10 @@ class StoredGate(NamedTuple):
         ids = JudgedIds.read(ids_file) if digest else None
         is_this_runs = ids and ids.digest == digest and ids.caught.tolist() == stored.caught.tolist()
         return cls(record, ids) if is_this_runs else stored
+
+    def beside(self, data_sha256: str) -> StoredGate:
+        provenance = self.record.provenance
+        return self._replace(has_same_data=provenance is not None and provenance.data_sha256 == data_sha256)
 
     @property
     def caught(self) -> Bools:

@@ -78,7 +78,7 @@ def _method_result(method: str, scored: ScoredData, verdict: Verdict, plan: Plan
     measured, thresholds = verdict.measurements[method], list(scored.methods[method].thresholds)
     has_folds = plan.split.kind == "folds"
     return MethodResult(
-        threshold=None if has_folds else thresholds[0],
+        threshold=scored.methods[method].threshold,
         confusion=measured.confusion,
         metrics=measured.estimates,
         thresholds=thresholds if has_folds else None,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from imbgate.core.ids import MAX_ID_BYTES, Ids
 from imbgate.core.progress import no_progress
 from imbgate.core.table import Column, Span, Table, TextColumn
 from imbgate.core.wording import quoted, suggest
+from imbgate.dataset.hints import FIRST_ROWS, with_hints
 from imbgate.dataset.labelled import label_rows
 from imbgate.dataset.roles import assign_roles
 from imbgate.formats.cells import BLANK_LABELS, blank_labels
@@ -32,7 +34,7 @@ from imbgate.spec.spec_file import SpecFile
 
 _PLACE = Place("evaluate")
 _IN_MEMORY = "(in memory)"
-_KEYS_FOR_FILES = ("label", "predictions", "model", "features", "ignore", "engine")
+_KEYS_FOR_FILES = ("label", "predictions", "model", "features", "engine")
 _COLUMN_KEYS = ("weight", "id", "entity", "time")
 _NUMERIC_DTYPES = "iuf"
 
@@ -50,9 +52,27 @@ def evaluate_columns(
     given = {str(name): dataset[name] for name in getattr(dataset, "columns", dataset)}
     given |= {"y_true": y_true} | outputs
     gates = Gates(_spec(_with_column_names(keys, given), outputs), BaseRun(base))
+    _require_one_order(given)
     return gates.result(
         each_gate(gates.plans, lambda name: _judge(gates.plans[name], given, gates.bases[name]))
     )
+
+
+def _require_one_order(given: dict[str, Any]) -> None:
+    """Rows are paired by position, where pandas would pair them by index."""
+    indexes: dict[str, Any] = {}
+    for name, column in given.items():
+        index = getattr(column, "index", None)
+        if index is None or not hasattr(index, "equals") or any(map(index.equals, indexes.values())):
+            continue
+        for other, known in indexes.items():
+            if len(index) == len(known) and index.isin(known).all() and known.isin(index).all():
+                cause = f"the indexes of {other} and {name} hold the same labels in different orders"
+                remedy = (
+                    "Put one in the other's order with `reindex` or, to pair by position, pass `.to_numpy()`."
+                )
+                raise input_error(_PLACE, cause, remedy)
+        indexes[name] = index
 
 
 def _with_column_names(keys: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -104,9 +124,9 @@ def _judge(plan: Plan, given: dict[str, Any], base: GateBase) -> Result:
             raise input_error(_PLACE, f"`dataset` has no column {quoted(reference)}", remedy)
         return str(reference)
 
-    roles, date_columns = assign_roles(plan, find), []
+    roles, date_columns = with_hints(assign_roles(plan, find), plan, _first_cells(given)), []
     columns: dict[str, Column] = {}
-    for name in roles.columns:
+    for name in (*roles.columns, *roles.only_hinted):
         values = _array(given[name], name)
         if name in roles.times and plan.needs_dates and _are_dates_as_digits(values):
             values = values.astype(str)
@@ -126,8 +146,19 @@ def _judge(plan: Plan, given: dict[str, Any], base: GateBase) -> Result:
     table = _table(columns, _ids(given[roles.id], roles.id) if roles.id else None, roles.label)
     table = table.labelled(roles.label, blank_labels(spec.positive))
     data = label_rows(Batches.of(table), plan, roles, date_columns=date_columns)
-    result = conclude(source_for(plan, Shared()).score(data, Engine(), no_progress), plan, base)
-    return replace(result, provenance=provenance.describe(plan, _digest(table), commit=None))
+    scored, digest = source_for(plan, Shared()).score(data, Engine(), no_progress), _digest(table)
+    result = conclude(scored, base, lambda: digest)
+    return replace(result, provenance=provenance.describe(plan, digest))
+
+
+def _first_cells(given: dict[str, Any]) -> dict[str, list[str]]:
+    """Of the columns that have one value for each row. `dataset` may hold anything else beside them."""
+    rows = len(_array(given["y_true"], "y_true"))
+    return {
+        name: [_cell(value) for value in islice(column, FIRST_ROWS)]
+        for name, column in given.items()
+        if hasattr(column, "__len__") and len(column) == rows and getattr(column, "ndim", 1) == 1
+    }
 
 
 def _table(columns: dict[str, Column], ids: Ids | None, label: str) -> Table:

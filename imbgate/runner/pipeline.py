@@ -1,6 +1,6 @@
 """The order of the steps, from a plan to a result."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +13,7 @@ from imbgate.core.errors import Problems
 from imbgate.core.progress import Progress, no_progress
 from imbgate.dataset import splits
 from imbgate.dataset.dataset import Dataset, dataset_parts
+from imbgate.dataset.hints import with_hints
 from imbgate.dataset.roles import Roles, assign_roles
 from imbgate.dataset.scored import ScoredData
 from imbgate.explain.advice import advise
@@ -46,12 +47,14 @@ def run(spec: Plan | Suite, base: BaseRun, progress: Progress = no_progress) -> 
         return gates.result(each_gate(gates.plans, judged))
 
 
-def conclude(scored: ScoredData, plan: Plan, base: GateBase) -> Result:
-    """Check, explain and assemble."""
+def conclude(scored: ScoredData, base: GateBase, data_sha256: Callable[[], str]) -> Result:
+    """Check, explain and assemble. The digest may not be ready, and only a base run waits for it."""
+    plan = scored.data.plan
     if base.stored and base.is_optional and not has_same_target(base.stored.record, scored.data):
         base = GateBase(None, why_absent="it is about another label")
     if base.stored:
         require_same_target(base.stored.record, scored.data)
+        base = base._replace(stored=base.stored.beside(data_sha256()))
     features = examine_features(scored)
     plots = Plots.choose(scored, features.strength, plan)
     verdict = judge(scored, features, plan, base.stored, plots.cuts)
@@ -90,7 +93,7 @@ class _Run(ExitStack):
             dataset = self.shared.files.dataset(plan)
             roles = assign_roles(plan, dataset.column, self._labels_in(dataset))
         problems.raise_any()
-        return dataset, roles
+        return dataset, with_hints(roles, plan, dataset.first_cells)
 
     def order(self, name: str) -> None:
         opened = self.open(name)
@@ -108,22 +111,24 @@ class _Run(ExitStack):
             if not self._unread:
                 self.shared.files.close()
             files = source.input_files
-            identity = self.shared.once(
-                tuple(files), lambda: self._background.submit(provenance.identify, files, plan.file.folder)
-            )
+            digest = self.shared.once(tuple(files), lambda: self._background.submit(provenance.digest, files))
+            checkout = self._background.submit(provenance.checkout, plan, source.model_file)
             for pending in imports:
                 pending.result()
+            if plan.model.runs_users_code:  # which might write to the files
+                digest.result()
             scored = source.score(data, engine, progress)
             del data  # a source may have put its own copy of the rows in their place
 
             progress("judging")
-            result = conclude(scored, plan, base)
-        return replace(result, provenance=provenance.describe(plan, *identity.result()), inputs=tuple(files))
+            result = conclude(scored, base, digest.result)
+        described = provenance.describe(plan, digest.result(), checkout.result(), scored.model.code)
+        return replace(result, provenance=described, inputs=tuple(stamp.path for stamp in files))
 
     def validate(self, name: str) -> str:
         data, model = self.sources[name].validate()
         rows = f"{data.classes.rows:,} rows, {data.classes.positive_rows:,} positive"
-        return f"{rows}; {model}; judging {splits.describe(self._plans[name].split, data.roles)}"
+        return f"{rows}; {model}; judging {splits.describe(data.plan.split, data.roles)}"
 
     def _labels_in(self, dataset: Dataset) -> list[str | int]:
         """Those of the gates that read any of its files."""

@@ -78,7 +78,7 @@ class SplitSection(Section):
         "labels would not be known yet.",
     )
     column: ColumnRef | None = Field(
-        default=None, description="A column that says `train` or `test` for each row."
+        default=None, description="A column that says `train` or `test` for each row, or one like `is_train`."
     )
     test: Name | None = Field(
         default=None, description="A second file, folder or glob, with the rows to judge."
@@ -172,6 +172,11 @@ class GateSection(Section):
         default={}, description="Metric: the most that it may worsen from the `--base` run."
     )
     leakage: bool = Field(default=True, description="`false` turns the leakage check off.")
+    accept: ColumnRefs = Field(
+        default=[],
+        description="Findings that are no mistake here, each by its column or its "
+        "kind. They stay in the report.",
+    )
 
 
 class EngineSection(Section):
@@ -189,7 +194,8 @@ class Spec(Section):
         default=None, description="The report's title. By default, the spec's file stem."
     )
     positive: Annotated[Names, Field(min_length=1)] | None = Field(
-        default=None, description="The class to catch, or a list to join. By default, the rarer of two."
+        default=None,
+        description="The class to catch, or a list to join. By default, the clearly rarer of two.",
     )
     weight: ColumnRef | None = Field(
         default=None, description="For sampled data: a column of how many real rows each row stands for."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -138,6 +138,12 @@ class Plan:
     @property
     def needs_training_rows(self) -> bool:
         return not self.model.finished or self.threshold.kind == "tuned"
+
+    @property
+    def gated_alone(self) -> Plan:
+        """For a model that is fitted: without the methods that are only compared."""
+        threshold = self.threshold if self.gated == TUNED else ThresholdRule("own")
+        return replace(self, methods=[self.gated], threshold=threshold)
 
     def fit_of(self, method: str) -> str:
         """The method whose fitted model this one uses."""

@@ -220,6 +220,14 @@ def _split(plan: Plan) -> Mistakes:
             cause,
             "Give `split` a `column`, a `test` file or a `time`, or write `split: none` if all are.",
         )
+    is_open_ended = plan.split.kind == "time" and split.start is None and not split.has("test_size")
+    if plan.model.may_have_seen_the_data and is_open_ended:
+        yield (
+            ("split",),
+            f"the spec does not say where the training rows of {plan.model.noun} end",
+            "Add `from`, the first time that it never saw, or `test_size`, the "
+            "latest share that it never saw.",
+        )
 
 
 # Each rule, with the keys that must be sound for it to mean anything.

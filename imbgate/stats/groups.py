@@ -6,12 +6,12 @@ variance that endless resampling would show has a closed form, and needs one pas
 
 from collections.abc import Iterable
 from math import isnan
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.stats.intervals import Z_95
 from imbgate.stats.metric_types import Metric
 from imbgate.stats.observations import Observations
 from imbgate.stats.point_metric import PointMetric
@@ -70,7 +70,7 @@ def _few_groups_factor(groups: float) -> float:
     """The usual correction of a variance from few clusters: Student's t for the normal, and n / (n - 1)."""
     from scipy.special import stdtrit
 
-    return float((stdtrit(groups - 1, 0.975) / NormalDist().inv_cdf(0.975)) ** 2 * groups / (groups - 1))
+    return float((stdtrit(groups - 1, 0.975) / Z_95) ** 2 * groups / (groups - 1))
 
 
 def _typical_size(group: Ints) -> float:

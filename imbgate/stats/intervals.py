@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from imbgate.stats.counts import Counts, Pooled
     from imbgate.stats.curve import Curve, Influence
 
+Z_95 = NormalDist().inv_cdf(0.975)  # the standard errors from a value to an end of its interval
 DRAWS = 4000
 UNSEEN_ROWS = 2  # see `shifted`
 # DeLong's variance needs this many misranked rows' worth of evidence in the smaller class.
@@ -175,6 +176,6 @@ def paired_change(gained: float, lost: float, rows: float, design_effect: float 
     trials = rows / design_effect + 2
     up = (gained / design_effect + 1) / trials
     down = (lost / design_effect + 1) / trials
-    half = NormalDist().inv_cdf(0.975) * sqrt((up + down - (up - down) ** 2) / trials)
+    half = Z_95 * sqrt((up + down - (up - down) ** 2) / trials)
     low, high = min(change, up - down - half), max(change, up - down + half)
     return Estimate(change, max(-1, low), min(1, high))

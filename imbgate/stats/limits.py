@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from imbgate.stats.chance import chance_of_overlap
 from imbgate.stats.metric_types import TOLERANCE, CountMetric, Metric
 from imbgate.stats.metrics import COUNT_METRICS
 
@@ -62,7 +63,7 @@ class Goal:
 
     def is_met(self, counts: Counts) -> Any:
         """Whether the counts pass the baseline check and every limit that a threshold can move."""
-        met = self.beats_baseline(counts) & self.clears_accuracy_margin(counts)
+        met = self.beats_baseline(counts) & self.clears_accuracy_margin(counts) & saves_money(counts)
         for limit, metric in self.count_limits:
             met = met & limit.allows(metric.of(counts))
         return met
@@ -74,6 +75,30 @@ def youden_index(counts: Counts) -> Any:
     Plain accuracy never gets further from its own baseline than this, so it needs no test of its own.
     """
     return 2 * COUNT_METRICS["balanced_accuracy"].of(counts) - 1
+
+
+def trivial_cost(counts: Counts) -> Any:
+    """Per row, of flagging nothing or everything, whichever is cheaper."""
+    import numpy as np
+
+    return np.minimum(counts.in_money.positives, counts.in_money.negatives) / counts.rows
+
+
+def saves_money(counts: Counts) -> Any:
+    """Whether it costs no more than having no model."""
+    if counts.money is None:
+        return True
+    return COUNT_METRICS["cost"].of(counts) <= trivial_cost(counts) * (1 + TOLERANCE)
+
+
+def chance_of_gain(counts: Counts, design_effect: float = 1) -> float:
+    """That a model which guesses would do as well, on the rows that each class's weights amount to."""
+    from imbgate.stats.counts import FN, FP, TN, TP
+
+    units = (counts.pooled(TP, FN).unit, counts.pooled(FP, TN).unit) * 2
+    return chance_of_overlap(
+        *(float(n / unit / design_effect) for n, unit in zip(counts.four, units, strict=True))
+    )
 
 
 def as_balanced_accuracy(youden: float) -> float:

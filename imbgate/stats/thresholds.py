@@ -4,7 +4,7 @@ import numpy as np
 
 from imbgate.core.arrays import Floats
 from imbgate.stats.counts import FN, FP, TN, TP, Counts
-from imbgate.stats.limits import Goal, accuracy_gap, youden_index
+from imbgate.stats.limits import Goal, accuracy_gap, trivial_cost, youden_index
 from imbgate.stats.metric_types import TOLERANCE, CountMetric, share_variance
 from imbgate.stats.metrics import COUNT_METRICS
 from imbgate.stats.tally import Tally
@@ -48,6 +48,9 @@ def _narrowest_margin(counts: Counts, goal: Goal, both_samples: float) -> Floats
             margins.append(
                 (gap, share_variance(counts.baseline_accuracy, counts.pooled(TP, FP, FN, TN).rows))
             )
+        if counts.money:
+            cost, highest = COUNT_METRICS["cost"], trivial_cost(counts)
+            margins.append((highest - cost.of(counts), cost.variance_near(highest, counts)))
         for limit, metric in goal.count_limits:
             margins.append((limit.margin(metric.of(counts)), metric.variance_near(limit.value, counts)))
 

@@ -43,7 +43,7 @@ NATIVE_LOOP = "sum(range(10**18))"  # unlike SVC, it holds the interpreter's loc
 
 def with_fit(project, line):
     project.write("train.py", MODEL.format(line))
-    project.spec(table(), model={"factory": "train.py:build"}, methods=["naive"])
+    project.spec(table(), model={"factory": "train.py:build"}, methods=["naive"], split={"test_size": 0.3})
     project.write("out/results.json", "earlier")
 
 

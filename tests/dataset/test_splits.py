@@ -11,9 +11,9 @@ ALL_METHODS = ["naive", "oversample", "undersample", "class_weight", "tuned_thre
 
 
 def test_the_default_split_is_stratified_and_seeded(project):
-    data = table(1000).assign(label=[1] * 100 + [0] * 900)
+    data = table(1000).assign(label=[1] * 150 + [0] * 850)
     first = project.run(data)
-    assert (first.test.rows, first.test.positives) == (300, 30)
+    assert (first.test.rows, first.test.positives) == (300, 45)
     assert project.run().to_dict() == first.to_dict()
     assert numbers(project.run(seed=1)) != numbers(first)
 
@@ -137,7 +137,7 @@ def test_folds_judge_every_row_once(project):
     result = project.run(table(), split={"folds": 4})
     method = result.to_dict()["methods"]["tuned_threshold"]
     assert (result.test.rows, result.test.positives) == (600, result.classes["1"])
-    assert method["threshold"] is None
+    assert 0 < method["threshold"] < 1
     assert len(set(method["thresholds"])) == 4
 
 
@@ -150,8 +150,8 @@ def test_a_split_that_cannot_work_gives_the_counts(project):
     assert "cannot work" in project.refusal(
         table().assign(shop=lambda frame: frame.label), split={"group": "shop"}
     )
-    data.loc[5, "side"] = "validation"
-    assert 'row 6 (line 7), column "side": "validation" is neither' in project.refusal(
+    data.loc[5, "side"] = "spare"
+    assert 'row 6 (line 7), column "side": "spare" is neither' in project.refusal(
         data, split={"column": "side"}
     )
 

@@ -143,7 +143,7 @@ def test_copies_of_an_entity_add_no_certainty_with_weights_money_or_a_parameter(
 
 @pytest.mark.parametrize("split", [{}, {"test_size": 0.4}, {"folds": 3}])
 def test_a_fitted_model_keeps_an_entity_on_one_side(project, split):
-    data = table(1200).assign(key=np.arange(1200) // 6)
+    data = table(2400).assign(key=np.arange(2400) // 6)
     result, fitted_on = keys_fitted_on(project, data, entity="key", **({"split": split} if split else {}))
     assert set(fitted_on.values()) == {6}
     assert counts(result) == counts(keys_fitted_on(project, data, split=split | {"group": "key"})[0])

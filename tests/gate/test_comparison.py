@@ -22,7 +22,7 @@ def base(project):
 
 def caught(rows):
     """100 positive rows, of which these are caught."""
-    data = from_counts(0, 0, 100, 900)
+    data = from_counts(0, 0, 100, 900).assign(amount=table(1000).x1)
     data.loc[list(rows), "score"] = 0.9
     return data
 
@@ -62,11 +62,11 @@ def test_the_same_rows_are_paired(project, base):
 
 
 def test_other_rows_are_not_paired(project, base):
-    data = table()
+    data = table(1500)
     project.run(data).write(base)
     assert project.run(data.assign(x3=data.x1 * data.x2), base=base, methods=["naive"]).base.same_rows
     assert not project.run(data, base=base, seed=1).base.same_rows
-    other = project.run(table(seed=1).assign(label=data.label), base=base)
+    other = project.run(table(1500, seed=1).assign(label=data.label), base=base)
     assert other.base.paired is None
     assert "judged other rows" in repr(other)
 

@@ -28,7 +28,7 @@ def test_a_pass_that_rests_on_rows_seen_in_training_fails(project):
     project.write("test.csv", pd.concat([seen[:800], unseen]))
     found = check(project.run(seen, split={"test": "test.csv"}, floors={"recall": 0.6}, **FOREST), "leakage")
     assert found.passed is False
-    assert "without them the gate fails" in found.message
+    assert "Without them the gate fails" in found.message
 
 
 def test_coarse_features_give_honest_duplicates(project):

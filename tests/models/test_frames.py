@@ -202,7 +202,7 @@ def test_a_time_that_the_model_knows_as_a_number_stays_one(project):
     data = table(1000).assign(day=days.strftime("%Y%m%d").astype(int), side=["train"] * 700 + ["test"] * 300)
     scaled = make_column_transformer((StandardScaler(), ["x1"]), (StandardScaler(), ["day"]))
     expected = save(project, make_pipeline(scaled, LogisticRegression()), data, ["x1", "day"])
-    keys = SAVED | {"split": {"time": "day"}}
+    keys = SAVED | {"split": {"time": "day", "test_size": 0.3}}
     assert expected[0] > 0
     assert counts(project.run(data, **keys)) == expected
     assert "Split by a copy" in project.refusal(data.assign(day=days.strftime("%d%m%Y").astype(int)), **keys)

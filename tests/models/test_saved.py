@@ -90,7 +90,7 @@ def test_a_model_without_column_names(project):
     model = LogisticRegression().fit(data[["x2", "x1"]].to_numpy(), data.label)
     joblib.dump(model, project.folder / "model.joblib")
     assert "takes 2 unnamed columns" in project.refusal(data, **SAVED)
-    result = project.run(features=["x2", "x1"], **SAVED | {"split": "none"})
+    result = project.run(features=["x2", "x1"], ignore="side", **SAVED | {"split": "none"})
     assert counts(result) == tally_of(data.label, model.predict(data[["x2", "x1"]].to_numpy()))
     assert check(result, "leakage").passed is None
 
@@ -119,4 +119,4 @@ def test_a_model_file_that_cannot_be_loaded(project):
 def test_a_feature_that_is_the_label_needs_no_training_rows_to_be_found(project):
     data = with_sides(table()).assign(after=lambda frame: frame.label)
     joblib.dump(fitted(data, columns=["x1", "after"]), project.folder / "model.joblib")
-    assert check(project.run(data, **SAVED | {"split": "none"}), "leakage").passed is False
+    assert check(project.run(data, ignore="side", **SAVED | {"split": "none"}), "leakage").passed is False

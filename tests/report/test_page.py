@@ -41,7 +41,7 @@ def drawn(page, method):
     [("logistic_regression", 0.1), ("gradient_boosting", "f1"), ("random_forest", 0.1)],
 )
 def test_the_drawn_boundary_parts_the_points_as_the_table_counts_them(project, model, threshold):
-    result = project.run(table(), model=model, threshold=threshold)
+    result = project.run(table(), model=model, threshold=threshold, split={"test_size": 0.3})
     page = page_of(result)
     for method in result.methods:
         points, inside = drawn(page, method)
@@ -49,6 +49,13 @@ def test_the_drawn_boundary_parts_the_points_as_the_table_counts_them(project, m
             inside(np.concatenate([points[a], points[b]])) for a, b in (("tp", "fn"), ("fp", "tn"))
         )
         assert (rare.sum(), other.sum(), (~rare).sum(), (~other).sum()) == counts(result, method)
+        assert tuple(map(len, points.values())) == counts(result, method)
+
+
+def test_with_folds_the_marks_are_the_rows_that_the_table_counts(project):
+    result = project.run(table(), split={"folds": 5})
+    for method in result.methods:
+        points, _ = drawn(page_of(result), method)
         assert tuple(map(len, points.values())) == counts(result, method)
 
 

@@ -76,7 +76,7 @@ def test_a_prevalence_scales_the_judged_negatives_and_slices_keep_those_weights(
 def test_sampled_negatives_no_longer_pass_on_precision(project):
     data = from_counts(92, 16, 8, 2000)
     data["w"] = np.where(data.label, 1, 20)
-    assert project.judge(data, floors={"precision": 0.8}).passed
+    assert project.judge(data, floors={"precision": 0.8}, ignore="w").passed
     found = check(project.judge(floors={"precision": 0.8}, weight="w"), "floor.precision")
     assert (found.passed, found.value.value) == (False, pytest.approx(92 / 412))
     assert "by weight, 92 of 412 flagged rows were right" in found.message

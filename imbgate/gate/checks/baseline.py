@@ -2,11 +2,12 @@
 
 from math import isnan
 
-from imbgate.core.wording import figure, limit_figure
+from imbgate.core.wording import figure, limit_figure, percent
 from imbgate.gate.measurement import Measurement
 from imbgate.result.estimate import Estimate
 from imbgate.result.record import Check
-from imbgate.stats.limits import as_balanced_accuracy, youden_index
+from imbgate.stats.chance import ALPHA
+from imbgate.stats.limits import as_balanced_accuracy, saves_money, trivial_cost, youden_index
 
 
 def check(measured: Measurement) -> list[Check]:
@@ -26,6 +27,20 @@ def check(measured: Measurement) -> list[Check]:
         passed, key = False, "accuracy_margin"
         band = limit_figure(goal.accuracy_margin or 0)
         message = f"accuracy {accuracy} is within {band} of the baseline {baseline}"
+    elif measured.chance_of_gain > ALPHA:
+        passed, key = False, "baseline_margin"
+        message = (
+            "chance explains the model's gain on the baseline: on so few rows, flags placed at random "
+            f"would do as well {percent(measured.chance_of_gain)} of the time"
+        )
+    elif not saves_money(counts):
+        passed, key = False, "baseline_margin"
+        cost, trivial = measured.estimates["cost"].value, float(trivial_cost(counts))
+        flagged = "nothing" if counts.in_money.positives <= counts.in_money.negatives else "everything"
+        message = (
+            f"the model's mistakes cost {figure(cost, trivial)} a row, "
+            f"which is more than the {figure(trivial, cost)} of flagging {flagged}"
+        )
     else:
         passed, key = True, "baseline_margin"
         message = f"the model is clear of the baseline. {balanced}"

@@ -34,4 +34,6 @@ def _judge(metric: Metric, allowed: float, comparison: Comparison | None) -> tup
         message += f", worse by {figure(drop, allowed)}, which is {verb} the {limit_figure(allowed)} allowed"
     if not comparison.same_rows and not comparison.why_unpaired:
         message += " (on other rows than the base run's)"
+    if not passed and change.beyond_noise is not None:
+        message += ". The change is beyond noise" if change.beyond_noise else ". The change may be noise"
     return passed, message

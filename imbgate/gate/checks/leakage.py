@@ -1,76 +1,127 @@
-"""`leakage`: a feature that is the label, or a verdict that rests on rows seen in training."""
+"""`leakage`: a verdict that rests on what the model could not know of new rows."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import cache
 
-from imbgate.core.wording import count, listing, quoted
-from imbgate.dataset.counting import tally_for_intervals
-from imbgate.dataset.scored import MethodScores, ScoredData
-from imbgate.gate.duplicates import FEWEST_DUPLICATES, Duplicates
-from imbgate.gate.measurement import Measurement
+from imbgate.core.errors import InputError, ModelError
+from imbgate.core.wording import capitalised
+from imbgate.dataset.scored import ScoredData
+from imbgate.gate.acceptance import failed_unless_accepted
+from imbgate.gate.leaks.columns import suspect_columns
+from imbgate.gate.leaks.copies import Copies, suspect_copies
+from imbgate.gate.leaks.label_from_score import suspect_labels
+from imbgate.gate.leaks.random_split import suspect_split
+from imbgate.gate.leaks.resampling import suspect_resampling
+from imbgate.gate.leaks.suspicion import SecondLook, Suspicion, without_columns
+from imbgate.gate.retrial import Outcome, Retrial
 from imbgate.gate.single_features import FeatureFindings
-from imbgate.result.record import Check, Confusion
-from imbgate.spec.plan import Plan
+from imbgate.result.findings import Finding
+from imbgate.result.record import Check
 
-# Judges the gate again on the rows that remain without the suspect ones,
-# and says whether a pass would turn into a failure.
-FailsWithout = Callable[[MethodScores, Measurement], bool]
+_ORDER = ("failed", "accepted", "open", "cleared")
 
 
-def check(
-    scored: ScoredData, features: FeatureFindings, plan: Plan, fails_without: FailsWithout
-) -> list[Check]:
+def check(scored: ScoredData, features: FeatureFindings, retrial: Retrial) -> list[Check]:
+    plan = scored.data.plan
     if not plan.spec.gate.leakage:
         return []
-    if features.reproducing:
-        passed, message = False, _reproducing(features.reproducing, scored)
-    elif features.has_training_rows:
-        passed, message = _duplicated(scored, features.used, plan, fails_without)
-    else:
-        return [
-            Check("leakage", None, "leakage was not judged: the model's training rows are not in the data")
-        ]
-    return [Check("leakage", passed, message, line=plan.at("split").line or plan.at("dataset").line)]
+    copies = suspect_copies(scored, features) if features.has_training_rows else Copies([], "")
+    inquiry = _Inquiry(scored, retrial)
+    for suspicion in sorted(
+        _suspicions(scored, features, copies, retrial), key=lambda each: not each.is_certain
+    ):
+        inquiry.look_into(suspicion)
+
+    findings = sorted(inquiry.findings, key=lambda finding: _ORDER.index(finding.status))
+    if inquiry.has_failed:
+        findings = [finding for finding in findings if finding.status in ("failed", "accepted")]
+    sentences = [finding.message for finding in findings]
+    passed: bool | None = not inquiry.has_failed
+    if passed and any(finding.status == "open" for finding in findings):
+        passed = None
+    elif passed and not features.has_training_rows:
+        passed = None
+        sentences.append("leakage was not judged in full: the model's training rows are not in the data")
+    elif not findings:
+        sentences.append(f"no sign of a leak was found, and {copies.otherwise}")
+    message = ". ".join([sentences[0], *map(capitalised, sentences[1:])])
+    return [
+        Check(
+            "leakage",
+            passed,
+            message,
+            line=plan.at("split").line or plan.at("dataset").line,
+            findings=findings,
+        )
+    ]
 
 
-def _reproducing(features: dict[str, Confusion], scored: ScoredData) -> str:
-    name, *others = features
-    found = features[name]
-    message = (
-        f"the feature {quoted(name)} reproduces the label: alone, it catches {found.tp:,} of "
-        f"{count(found.positives, scored.noun)} with {count(found.fp, 'false alarm')}"
-    )
-    if others:
-        message += f", and so can {listing(map(quoted, others))}"
-    remedy = "list it under `ignore`" if scored.model.fitted_here else "fit the model without it"
-    return f"{message}. If it is known only after the outcome, {remedy}"
+def _suspicions(
+    scored: ScoredData, features: FeatureFindings, copies: Copies, retrial: Retrial
+) -> Iterator[Suspicion]:
+    if sign := scored.model.seen_judged_rows:
+        remedy = "Return it unfitted" if scored.model.fitted_here else "Fit it on the training rows alone"
+        yield Suspicion("fitted_model", sign, remedy, is_certain=True)
+    yield from suspect_labels(scored, retrial.first)
+    if not features.used:
+        return
+    accepted = scored.data.roles.accepted
+    columns = suspect_columns(scored, features, accepted)
+    yield from columns
+    # A leaking column would carry the model through any other second look.
+    leaking = [name for each in columns for name in each.columns if name not in accepted]
+    data = without_columns(scored.data, leaking)
+    yield from suspect_split(scored, data)
+    yield from suspect_resampling(scored, data, [name for name in features.used if name not in leaking])
+    yield from copies.suspicions
 
 
-def _duplicated(
-    scored: ScoredData, features: list[str], plan: Plan, fails_without: FailsWithout
-) -> tuple[bool, str]:
-    noun, scores = scored.noun, scored.methods[plan.gated]
-    duplicates = Duplicates(scored.data, features)
-    clean = "no feature reproduces the label, and"
-    if not duplicates.count:
-        return True, f"{clean} no {noun} judged was seen in training"
-    judged = count(duplicates.judged_positives, noun)
-    seen = f"{duplicates.count:,} of {judged} judged have a duplicate in training"
-    if duplicates.count < FEWEST_DUPLICATES:
-        return True, f"{clean} only {seen}"
-    if not duplicates.look_like_copies(scores):
-        return True, f"{clean} although {seen}, they behave like chance matches and not like copies"
+class _Inquiry:
+    """A gate that has failed already pays for no second fit."""
 
-    unseen = replace(scores, rows=duplicates.removed_from(scores.rows).cache())
-    (tally,) = tally_for_intervals(unseen, plan)
-    measured, left = Measurement(tally, plan, noun), tally.confusion
-    if not measured.has_enough_positives:
-        outcome = f"without them there would be {measured.evidence} to judge"
-    elif fails_without(unseen, measured):
-        outcome = f"without them the gate fails, with {left.tp:,} of {left.positives:,} caught"
-    else:
-        return True, f"{clean} although {seen}, the verdict is the same without them"
-    remedy = (
-        "Remove the copies, resample only after the split, or keep related rows together with `split.group`"
-    )
-    return False, f"{seen}, and {outcome}. {remedy}"
+    def __init__(self, scored: ScoredData, retrial: Retrial) -> None:
+        self.findings: list[Finding] = []
+        self._scored, self._retrial = scored, retrial
+        self._outcome = cache(self._take)  # suspicions may share a look
+
+    @property
+    def has_failed(self) -> bool:
+        return any(finding.status == "failed" for finding in self.findings)
+
+    def look_into(self, suspicion: Suspicion) -> None:
+        kind, columns = suspicion.kind, suspicion.columns
+        look = self._best_look(suspicion)
+        if look is None:
+            found = suspicion.sign
+        elif suspicion.is_certain:  # the verdict does not depend on the outcome, so only its score is told
+            outcome = self._outcome(look)
+            found = f"{suspicion.sign}. {capitalised(look.how)} {outcome.change or outcome.effect}"
+        else:
+            found = f"{suspicion.sign}. {capitalised(look.how)} {self._outcome(look).words}"
+
+        verdict = self._outcome(look).verdict if look else None
+        leaves_too_few = suspicion.unseen_rows and self._outcome(suspicion.unseen_rows).verdict == "too few"
+        if suspicion.is_certain or verdict == "fails" or leaves_too_few:
+            finding = failed_unless_accepted(kind, columns, found, suspicion.remedy, self._scored.data)
+        elif verdict is None:
+            finding = Finding(
+                kind, columns, "open", f"{found}. The gate fails anyway, so it was not judged again for that"
+            )
+        else:
+            finding = Finding(kind, columns, "cleared" if verdict == "holds" else "open", found)
+        self.findings.append(finding)
+
+    def _best_look(self, suspicion: Suspicion) -> SecondLook | None:
+        may_fit = self._retrial.has_passed and (suspicion.is_certain or not self.has_failed)
+        refit, unseen = suspicion.second_look if may_fit else None, suspicion.unseen_rows
+        if refit is None or unseen is None:
+            return refit or unseen
+        return refit if suspicion.is_certain or self._outcome(unseen).verdict == "too few" else unseen
+
+    def _take(self, look: SecondLook) -> Outcome:
+        try:
+            return self._retrial.judge(*look.scores(), look.noise)
+        except InputError:
+            return Outcome("too few", f"too few {self._scored.noun}s are left to judge")
+        except ModelError:  # a check that could not run never passes
+            return Outcome("fails", "the model's code crashes, so the pass could not be confirmed")

@@ -45,8 +45,7 @@ def check_limit(limit: Limit, measured: Measurement, line: int) -> Check:
     )
     uncertain = low < limit.value < high
     if uncertain:
-        reach = value - low if value > limit.value else high - value
-        settle = _rows_to_settle(measured, reach, gap=abs(value - limit.value))
+        settle = _rows_to_settle(measured, estimate.reach(limit.value), gap=abs(value - limit.value))
         message += f". The interval straddles the {limit.kind}; {settle}"
     return replace(found, passed=passed, message=message, bound=bound, uncertain=uncertain)
 

@@ -11,7 +11,9 @@ from imbgate.gate.measurement import Measurement
 from imbgate.gate.slicing import slicing_of
 from imbgate.result.record import Check, Slice, SliceKey
 from imbgate.spec.plan import Plan
+from imbgate.stats.chance import ALPHA
 from imbgate.stats.limits import Limit
+from imbgate.stats.metric_types import F1Score, Proportion
 
 
 class SliceFindings(NamedTuple):
@@ -20,28 +22,45 @@ class SliceFindings(NamedTuple):
 
 
 def check(scores: MethodScores, scored: ScoredData, plan: Plan) -> SliceFindings:
+    roles = scored.data.roles
+    measured = {column: _measure(column, scores, scored, plan) for column in roles.slices}
+    thin = sum(
+        0 < each.tally.evidence < plan.spec.gate.min_positives
+        for column, written in roles.slices.items()
+        if plan.slice_floors(written)
+        for each in measured[column].values()
+    )
     findings = SliceFindings({}, [])
-    for column in scored.data.roles.slices:
-        findings.slices[column], checks = _check_column(column, scores, scored, plan)
+    for column in roles.slices:
+        # Bonferroni's correction: each thin slice is one more chance of a wrong failure.
+        findings.slices[column], checks = _check_column(
+            column, measured[column], ALPHA / max(thin, 1), scored, plan
+        )
         findings.checks.extend(checks)
     return findings
 
 
+def _measure(column: str, scores: MethodScores, scored: ScoredData, plan: Plan) -> dict[str, Measurement]:
+    """Each value that has rows."""
+    place, needed = plan.at("slices", scored.data.roles.slices[column]), plan.spec.gate.min_positives
+    slicing = slicing_of(column, scores.rows, column in scored.data.date_columns, needed, place)
+    tallies = zip(slicing.values, tally_for_intervals(scores, plan, slicing.divide), strict=True)
+    return {value: Measurement(tally, plan, scored.noun) for value, tally in tallies if tally.confusion.rows}
+
+
 def _check_column(
-    column: str, scores: MethodScores, scored: ScoredData, plan: Plan
+    column: str, by_value: dict[str, Measurement], alpha: float, scored: ScoredData, plan: Plan
 ) -> tuple[list[Slice], list[Check]]:
     written, needed = scored.data.roles.slices[column], plan.spec.gate.min_positives
     floors, place = plan.slice_floors(written), plan.at("slices", written)
-    slicing = slicing_of(column, scores.rows, column in scored.data.date_columns, needed, place)
 
     slices: list[tuple[Slice, list[Check]]] = []
-    for value, tally in zip(slicing.values, tally_for_intervals(scores, plan, slicing.divide), strict=True):
-        measured = Measurement(tally, plan, scored.noun)
-        if not measured.confusion.rows:
-            continue
-        own = [_check_floor(floor, SliceKey(column, value), written, measured) for floor in floors]
+    for value, measured in by_value.items():
+        own = [_check_floor(floor, SliceKey(column, value), written, measured, alpha) for floor in floors]
         is_judged = measured.has_enough_positives
-        passed = all(each.passed for each in own) if is_judged and floors else None
+        passed = True if is_judged and floors else None
+        if any(each.failed for each in own):
+            passed = False
         found = Slice(
             value,
             passed,
@@ -67,16 +86,37 @@ def _check_column(
     return [found for found, _ in slices], checks
 
 
-def _check_floor(floor: Limit, key: SliceKey, written: str | int, measured: Measurement) -> Check:
+def _check_floor(
+    floor: Limit, key: SliceKey, written: str | int, measured: Measurement, alpha: float
+) -> Check:
     plan, name = measured.plan, floor.metric.name
     line = plan.at("slices", written, "floors", name).line
     where = f"where {quoted(key.column)} is {quoted(key.value)}"
-    if not measured.has_enough_positives:
+    if not (measured.has_enough_positives or _is_surely_under(floor, measured, alpha)):
         message = f"{where}, {name} was not judged: {measured.evidence}, and {measured.evidence_needed}"
         return Check("slice", None, message, name, key, line=line)
     found = check_limit(floor, measured, line)
-    return replace(found, kind="slice", slice=key, message=f"{where}, {found.message}")
+    message = f"{where}, {found.message}"
+    if not measured.has_enough_positives:
+        message += ". The slice is thin, but an exact test puts the gap beyond noise"
+    elif (
+        found.failed and found.value and found.value.value is not None and not floor.allows(found.value.value)
+    ):
+        message += ". So the gap may be noise" if found.uncertain else ". The gap is beyond noise"
+    return replace(found, kind="slice", slice=key, message=message)
+
+
+def _is_surely_under(floor: Limit, measured: Measurement, alpha: float) -> bool:
+    """Only some metrics have an exact test. One row is never enough, however high the floor."""
+    metric = floor.metric
+    if not isinstance(metric, Proportion | F1Score) or measured.tally.evidence < 2:
+        return False
+    value = measured.estimates[metric.name].value
+    if value is None or floor.allows(value):
+        return False
+    _, upper = metric.bounds(measured.tally, 1 - alpha, measured.plan.spec.seed)
+    return not floor.allows(upper)
 
 
 def _worst_first(found: Slice, metric: str) -> tuple[bool, bool, float, str]:
-    return not found.judged, found.passed is not False, found.metrics[metric].value or 0, found.value
+    return found.passed is not False, not found.judged, found.metrics[metric].value or 0, found.value

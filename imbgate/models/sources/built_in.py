@@ -38,7 +38,7 @@ class BuiltInSource(ModelSource):
         features = rows.table.select(data.roles.features)
         inputs = FitInputs(features, rows.positive, BUILT_IN_LEARNERS[name](self.plan.spec.seed))
         facts = ModelFacts(name.replace("_", " "), fitted_here=True, uses_every_feature=True)
-        scored = train(data, inputs, facts, self.plan, engine, progress)
+        scored = train(data, inputs, facts, engine, progress)
         return replace(scored, notes=_preprocessing_notes(features))
 
 

@@ -11,7 +11,7 @@ from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.features import with_candidate_features
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.roles import Roles, schema_for
-from imbgate.dataset.scored import ModelFacts, ScoredData
+from imbgate.dataset.scored import ModelCode, ModelFacts, ScoredData
 from imbgate.dataset.splits import FIRST_FOLD
 from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
@@ -19,6 +19,7 @@ from imbgate.models.fitting import FitInputs
 from imbgate.models.frames import Frames
 from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.trainer import train
+from imbgate.models.training_traces import fitted_part
 from imbgate.spec.plan import Plan
 
 
@@ -29,6 +30,10 @@ class FactorySource(ModelSource):
         super().__init__(plan, shared)
         assert plan.spec.model.factory
         self._function = user_code.Function(plan.spec.model.factory, plan, plan.at("model", "factory"))
+
+    @property
+    def model_file(self) -> Path | None:
+        return self._function.path
 
     @property
     def code_folders(self) -> list[Path]:
@@ -54,6 +59,9 @@ class FactorySource(ModelSource):
             features, rows.positive, learner, data.classes.numbers(rows.table.text(roles.label))
         )
         notes = learner.probe(features, inputs.training_set(np.flatnonzero(rows.folds != FIRST_FOLD)))
-        facts = ModelFacts(self._function.name, fitted_here=True)
+        code = ModelCode(self._function.sha256, user_code.libraries_of(learner.template))
+        facts = ModelFacts(
+            self._function.name, fitted_here=True, seen_judged_rows=fitted_part(learner.template), code=code
+        )
         with frames.explaining_crashes(roles):
-            return replace(train(data, inputs, facts, self.plan, engine, progress), notes=notes)
+            return replace(train(data, inputs, facts, engine, progress), notes=notes)

@@ -1,13 +1,13 @@
 """`predictions`: a model's scores or decisions, in a column of the data or of a second file."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from imbgate.core.batches import Engine
 from imbgate.core.errors import input_error
 from imbgate.core.progress import Progress, no_progress
+from imbgate.core.stamps import Stamp
 from imbgate.core.wording import quoted
 from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.labelled import LabelledData
@@ -37,8 +37,8 @@ class PredictionsSource(ModelSource):
         self._second_file: Order | None = None
 
     @property
-    def input_files(self) -> list[Path]:
-        return super().input_files + (self._second_file.dataset.parts.paths if self._second_file else [])
+    def input_files(self) -> list[Stamp]:
+        return super().input_files + (self._second_file.dataset.parts.stamps if self._second_file else [])
 
     def order(self, dataset: Dataset, roles: Roles) -> None:
         self._order(dataset, roles, schema_for(roles, dataset))

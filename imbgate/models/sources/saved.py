@@ -10,6 +10,7 @@ from imbgate.core.batches import Batches, Engine
 from imbgate.core.errors import InputError, Problem, Problems, input_error
 from imbgate.core.names import normalise_class
 from imbgate.core.progress import Progress
+from imbgate.core.stamps import Stamp
 from imbgate.core.table import Table
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.classes import Classes
@@ -18,7 +19,7 @@ from imbgate.dataset.features import require_plot_columns, with_candidate_featur
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.roles import Exclusion, Roles, schema_for
 from imbgate.dataset.rows import Output, Rows
-from imbgate.dataset.scored import MethodScores, ModelFacts, ScoredData
+from imbgate.dataset.scored import MethodScores, ModelCode, ModelFacts, ScoredData
 from imbgate.methods.registry import AS_SHIPPED
 from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
@@ -28,6 +29,7 @@ from imbgate.models.frames import PANDAS_BLANKS, Frames
 from imbgate.models.model_files import load_model
 from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.threshold_rule import apply_threshold_rule
+from imbgate.models.training_traces import fitted_on_judged_rows
 from imbgate.spec.plan import Plan
 
 
@@ -37,6 +39,10 @@ class SavedSource(ModelSource):
         assert plan.spec.model.file
         self._written = plan.spec.model.file
         self._path, self._place = plan.file.path(self._written), plan.at("model", "file")
+
+    @property
+    def model_file(self) -> Path | None:
+        return self._path
 
     @property
     def code_folders(self) -> list[Path]:
@@ -55,7 +61,8 @@ class SavedSource(ModelSource):
     def order(self, dataset: Dataset, roles: Roles) -> None:
         """It loads the model, which says what to read."""
         schema, key = schema_for(roles, dataset), (self._path.resolve(), *self.plan.spec.model.trusted)
-        estimator = self._estimator = self.shared.once(key, lambda: load_model(self._path, self.plan))
+        estimator, self._code = self.shared.once(key, self._load)
+        self._estimator = estimator
         own_names = self._own_names = self._fitted_columns(estimator, dataset, roles)
         categories = self._categories = list(encoder_categories(estimator))
         if own_names:
@@ -114,6 +121,13 @@ class SavedSource(ModelSource):
                 AS_SHIPPED: output if threshold is None else Output(output.scores, output.scores >= threshold)
             }
 
+        def rescore(other: LabelledData) -> MethodScores:
+            again = other.rows.map(lambda batch: batch.with_output(own_output(batch.table))).cache()
+            return apply_threshold_rule(MethodScores(again, model.scale), other, self.plan, lambda: None).map(
+                Rows.judged
+            )
+
+        seen = fitted_on_judged_rows(model, data) if self.plan.spec.gate.leakage else None
         notes = []
         if rule.kind == "tuned":
             notes.append(
@@ -121,13 +135,18 @@ class SavedSource(ModelSource):
             )
         return ScoredData(
             replace(data, rows=rows),
-            ModelFacts(self._path.name, fitted_here=False),
+            ModelFacts(self._path.name, fitted_here=False, seen_judged_rows=seen, code=self._code),
             methods={AS_SHIPPED: scores.map(Rows.judged)},
             # It has probably seen its training rows, so its scores on them promise too much.
             training_scores=lambda method: None,
             predict=gated_output,
+            rescore=rescore,
             notes=notes,
         )
+
+    def _load(self) -> tuple[Any, ModelCode]:
+        stamp, estimator = Stamp.of(self._path), load_model(self._path, self.plan)
+        return estimator, ModelCode(stamp.sha256(), user_code.libraries_of(estimator))
 
     def _answers(self, features: list[str]) -> Batches[Answers]:
         """Gates that give one model the same rows ask it once, whatever class each is about."""

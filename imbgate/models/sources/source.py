@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from imbgate.core.batches import Batches, Engine
 from imbgate.core.progress import Progress
+from imbgate.core.stamps import Stamp
 from imbgate.core.table import Table
 from imbgate.dataset.dataset import Dataset
 from imbgate.dataset.features import require_plot_columns, with_usable_features
@@ -43,6 +44,10 @@ class ModelSource(ABC):
 
     def __init__(self, plan: Plan, shared: Shared) -> None:
         self.plan, self.shared = plan, shared
+
+    @property
+    def model_file(self) -> Path | None:
+        return None
 
     @property
     def code_folders(self) -> list[Path]:
@@ -82,9 +87,9 @@ class ModelSource(ABC):
         return data, f"{len(data.roles.features):,} features"
 
     @property
-    def input_files(self) -> list[Path]:
+    def input_files(self) -> list[Stamp]:
         """Those that hold its data."""
-        return self._dataset.parts.paths
+        return self._dataset.parts.stamps
 
     def _order(self, dataset: Dataset, roles: Roles, schema: Schema) -> None:
         self._dataset, self._roles, self._schema = dataset, roles, schema

@@ -7,6 +7,7 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Hashes, Ints
 from imbgate.core.batches import Batches
+from imbgate.core.ids import mixed
 from imbgate.core.table import hashes
 from imbgate.dataset.features import exclusion_reason
 from imbgate.dataset.labelled import LabelledData
@@ -20,6 +21,9 @@ FEWEST_DUPLICATES = 10
 _PURE_SHARE = 0.9
 _DISTINCT_SHARE = 0.99
 _CLEARLY_HIGHER = 0.65  # how often a duplicated positive outscores another
+_MORE_REPEATS = 0.3  # the share of rows that repeat an earlier one, above that of the other rows
+# Of the positives' different rows. Real rows that crowd into a few patterns have a long tail of rare ones.
+_FEW_SINGLES, _MANY_PATTERNS = 0.4, 20
 
 _MIX = np.uint64(0xD6E8FEB86659FD93)  # any large odd number spreads the bits
 
@@ -32,12 +36,12 @@ class _Fingerprints(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows, features: list[str]) -> "_Fingerprints":
-        mixed = np.zeros(len(rows), dtype=np.uint64)
+        combined = np.zeros(len(rows), dtype=np.uint64)
         for name in features:
-            mixed += hashes(rows.table[name])
-            mixed *= _MIX
-            mixed ^= mixed >> np.uint64(29)
-        return cls(mixed, rows.folds)
+            combined += hashes(rows.table[name])
+            combined *= _MIX
+            combined ^= combined >> np.uint64(29)
+        return cls(combined, rows.folds)
 
     @classmethod
     def joined(cls, pieces: list["_Fingerprints"]) -> "_Fingerprints":
@@ -65,7 +69,7 @@ class Duplicates:
     """The negative rows are many, so they are hashed only if the positives raise a suspicion."""
 
     def __init__(self, data: LabelledData, features: list[str]) -> None:
-        self._rows, self._features = data.rows, _without_identifiers(features, data)
+        self._rows, self._features = data.rows, features
         positives = self._fingerprints(positive=True)
         self._judged = positives.take(positives.folds != TRAINING)
         self._positives = positives.sorted()
@@ -74,6 +78,8 @@ class Duplicates:
         self.count = int(self._matches_positive.sum())  # of those, the ones with a positive duplicate
 
     def look_like_copies(self, scores: MethodScores) -> bool:
+        if self._are_oversampled():
+            return True
         matches_negative = self._judged.found_in(self._negatives)
         duplicated = self._matches_positive | matches_negative
         if (duplicated & ~matches_negative).sum() < _PURE_SHARE * duplicated.sum():
@@ -87,6 +93,25 @@ class Duplicates:
         known, features = _Fingerprints.joined([self._positives, self._negatives]).sorted(), self._features
         return rows.map(lambda batch: batch.where(~_Fingerprints.of(batch, features).found_in(known)))
 
+    def repeated_positives(self) -> Ints:
+        """The positions of all but one of each, whichever side that one is on."""
+        rows, positions = gather(self._rows.map(Rows.positives), self._features)
+        order = np.argsort(mixed(positions.astype(np.uint64) + np.uint64(len(positions))))
+        _, kept = np.unique(_Fingerprints.of(rows, self._features).hashes[order], return_index=True)
+        return np.delete(positions[order], kept)
+
+    def _are_oversampled(self) -> bool:
+        """The positives repeat far more than as many other rows do, and few of them occur just once."""
+        positives, negatives = self._positives.hashes, self._negatives.hashes
+        others = np.random.default_rng(0).choice(
+            negatives, min(len(positives), len(negatives)), replace=False
+        )
+        ours, theirs = (np.unique(own, return_counts=True)[1] for own in (positives, others))
+        excess = len(theirs) / len(others) - len(ours) / len(positives)
+        return bool(
+            excess > _MORE_REPEATS and (ours == 1).mean() < _FEW_SINGLES and len(ours) >= _MANY_PATTERNS
+        )
+
     @cached_property
     def _negatives(self) -> _Fingerprints:
         return self._fingerprints(positive=False).sorted()
@@ -98,7 +123,7 @@ class Duplicates:
         )
 
 
-def _without_identifiers(features: list[str], data: LabelledData) -> list[str]:
+def without_identifiers(features: list[str], data: LabelledData) -> list[str]:
     """An identifier among the features would make every copy look new."""
     if not data.roles.features_are_named:
         return features

@@ -1,0 +1,43 @@
+"""`prevalence`: a pass that rests on a test set with far more positives than the model will meet."""
+
+from dataclasses import replace
+
+from imbgate.core.wording import percent
+from imbgate.dataset.scored import ScoredData
+from imbgate.dataset.splits import FIRST_FOLD
+from imbgate.gate.acceptance import failed_unless_accepted
+from imbgate.gate.retrial import Retrial
+from imbgate.result.findings import Finding
+from imbgate.result.record import Check, Record
+
+_TIMES = 2
+
+
+def check(scored: ScoredData, base: Record | None, retrial: Retrial) -> list[Check]:
+    plan, judged = scored.data.plan, retrial.first.confusion
+    elsewhere = _shares_elsewhere(scored, base)
+    share = judged.positives / judged.rows
+    if plan.is_weighted or not elsewhere or share <= _TIMES * min(elsewhere.values()):
+        return []
+    where = min(elsewhere, key=elsewhere.__getitem__)
+    weighted = replace(plan, spec=plan.spec.model_copy(update={"prevalence": elsewhere[where]}))
+    outcome = retrial.judge(scored.methods[plan.gated], weighted)
+    found = (
+        f"{percent(share)} of the judged rows are positive, against {percent(elsewhere[where])} of {where}. "
+        f"Weighted to that share, {outcome.words}"
+    )
+    finding = Finding("prevalence", [], "cleared", found)
+    if outcome.verdict == "fails":
+        remedy = f"State the real share, as in `prevalence: {elsewhere[where]:.3g}`, or give a `weight`"
+        finding = failed_unless_accepted("prevalence", [], found, remedy, scored.data)
+    line = plan.at("split").line or plan.at("dataset").line
+    return [Check("prevalence", finding.status != "failed", finding.message, line=line, findings=[finding])]
+
+
+def _shares_elsewhere(scored: ScoredData, base: Record | None) -> dict[str, float]:
+    shares, training = {}, scored.data.fold_sizes.training(FIRST_FOLD)
+    if training.has_both:
+        shares["the training rows"] = training.positives / training.rows
+    if base and (then := base.gated_method.in_the_world).positives:
+        shares["the base run's"] = then.positives / then.rows
+    return shares

@@ -1,0 +1,88 @@
+"""Features that hold the label, or a part of it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from imbgate.core.wording import count, listing, quoted
+from imbgate.dataset.scored import ScoredData
+from imbgate.gate.leaks.giveaways import Giveaways, find_giveaways
+from imbgate.gate.leaks.label_means import is_label_mean
+from imbgate.gate.leaks.suspicion import Suspicion, rescored, without_columns
+from imbgate.gate.single_features import FeatureFindings
+
+_NOISE = 1  # standard errors. Both runs judge the same rows, so they share most of their luck
+
+
+def suspect_columns(scored: ScoredData, features: FeatureFindings, accepted: list[str]) -> list[Suspicion]:
+    """Accepted columns are looked at apart from the others, which they must neither hide nor accuse."""
+    suspicions = []
+    for names in ([name for name in features.used if (name in accepted) is own] for own in (False, True)):
+        found = list(_signs(scored, features, names))
+        # One leak would stand in for another, so the second look is without them all.
+        columns = [name for each in found for name in each.columns]
+        how = "without it" if len(columns) == 1 else "without them"
+        if len(found) > 1:
+            how = f"without {listing(map(quoted, columns))},"
+        look = rescored(scored, how, partial(without_columns, scored.data, columns), _NOISE)
+        suspicions += [replace(each, second_look=look) for each in found]
+    return suspicions
+
+
+def _signs(scored: ScoredData, features: FeatureFindings, names: list[str]) -> Iterator[Suspicion]:
+    data, sample = scored.data, features.sample
+    if sample is None:
+        return
+    reproducing = [name for name in names if name in features.reproducing]
+    if reproducing:
+        yield _reproducing(reproducing, features, scored)
+    means = [name for name in names if name not in reproducing and is_label_mean(name, data, sample)]
+    for name in means:
+        sign = (
+            f"the feature {quoted(name)} is the mean label of the rows that share its "
+            "value, each row's own included"
+        )
+        yield Suspicion(
+            "label_mean",
+            sign,
+            "Compute it from training rows alone, as TargetEncoder does in a pipeline",
+            [name],
+        )
+    # An entity whose rows are all positive is a matter for the split.
+    others = [name for name in names if name not in (*reproducing, *means, *data.roles.hints.entities)]
+    if giveaways := find_giveaways(data, sample, others):
+        yield _giving_away(giveaways, scored)
+
+
+def _reproducing(names: list[str], features: FeatureFindings, scored: ScoredData) -> Suspicion:
+    name, *others = names
+    found = features.reproducing[name]
+    sign = (
+        f"the feature {quoted(name)} reproduces the label: alone, it catches {found.tp:,} of "
+        f"{count(found.positives, scored.noun)} with {count(found.fp, 'false alarm')}"
+    )
+    if others:
+        sign += f", and so can {listing(map(quoted, others))}"
+    return Suspicion("giveaway", sign, _remedy(names, scored), names, is_certain=True)
+
+
+def _giving_away(giveaways: Giveaways, scored: ScoredData) -> Suspicion:
+    names, found = giveaways.columns, giveaways.together
+    subject = f"the features {listing(map(quoted, names))} give"
+    if len(names) == 1:
+        subject = f"the feature {quoted(names[0])} gives"
+    sign = (
+        f"{subject} away {found.tp:,} of all {count(found.positives, scored.noun)}, "
+        f"by values or blanks that {count(found.fp, 'other row')} {'has' if found.fp == 1 else 'have'}"
+    )
+    return Suspicion("giveaway", sign, _remedy(names, scored), names, giveaways.are_the_label)
+
+
+def _remedy(names: list[str], scored: ScoredData) -> str:
+    subject, them = ("it is", "it") if len(names) == 1 else ("they are", "them")
+    remedy = f"fit the model without {them}"
+    if scored.model.fitted_here:
+        remedy = f"list {them} under `ignore`"
+        if scored.data.roles.features_are_named:
+            remedy = f"take {them} out of `features`"
+    return f"If {subject} known only after the outcome, {remedy}"

@@ -1,0 +1,114 @@
+"""A random split of rows that are not independent: of one patient or customer, or of one time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from imbgate.core.arrays import Bools, Floats, Ints
+from imbgate.core.batches import Batches
+from imbgate.core.table import Column, TextColumn
+from imbgate.core.wording import as_yaml, quoted
+from imbgate.dataset.labelled import LabelledData, label_rows
+from imbgate.dataset.scored import ScoredData
+from imbgate.dataset.splits import on_both_sides
+from imbgate.formats import dates
+from imbgate.gate.leaks.suspicion import Suspicion, rescored, with_columns, without_columns
+from imbgate.spec.keys import SplitSection
+from imbgate.spec.plan import SplitRule
+
+# In standard errors. Labels that cluster are evidence already, and a date is none.
+_ENTITY_NOISE, _TIME_NOISE = 1, 2
+_CLUSTERED = 3  # standard errors
+_FEWEST_ENTITIES = 10
+_MOST_TRIED = 3  # columns of each kind, as each costs a fit
+_DATED = 0.9  # the share of rows that the rows' own time must be known for
+_GENERATION = 15 * 365 * 86_400  # a date this long before another is a birth's, whatever its name
+_KEY = "\0key"  # the column that the second split goes by
+
+
+def suspect_split(scored: ScoredData, data: LabelledData) -> list[Suspicion]:
+    return [*_entities(scored, data), *_times(scored, data)]
+
+
+def _entities(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
+    tried = 0
+    for name in data.roles.hints.entities:
+        rows = scored.data.rows.first()
+        entity = _entity_numbers(rows.table[name])
+        shared = on_both_sides(entity, rows.folds)
+        if tried < _MOST_TRIED and shared >= _FEWEST_ENTITIES and _labels_cluster(entity, rows.positive):
+            tried += 1
+            sign = (
+                f"{shared:,} of the {entity.max() + 1:,} values of {quoted(name)} are "
+                "on both sides of the split, "
+                "and rows with one value tend to share their label"
+            )
+            look = rescored(scored, "split by it,", partial(_by_entity, data, name, entity), _ENTITY_NOISE)
+            remedy = f"If the model will meet new ones, write `entity: {as_yaml(name)}`"
+            yield Suspicion("entity", sign, remedy, [name], second_look=look)
+
+
+def _entity_numbers(column: Column) -> Ints:
+    """A row with a blank is an entity of its own."""
+    if isinstance(column, TextColumn):
+        values = np.where(column.where(bool), column.normalised().codes, np.nan)
+    else:
+        values = column
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def _labels_cluster(entity: Ints, positive: Bools) -> bool:
+    """Whether two rows of one entity agree more than chance. If not, it tells a model nothing."""
+    residual, sizes = positive - positive.mean(), np.bincount(entity)
+    # The residuals' products, summed over the pairs within each entity, and that sum's variance by chance.
+    agreement = ((np.bincount(entity, residual) ** 2).sum() - (residual**2).sum()) / 2
+    variance = (sizes * (sizes - 1.0)).sum() / 2 * residual.var() ** 2
+    return bool(agreement > _CLUSTERED * np.sqrt(variance))
+
+
+def _by_entity(data: LabelledData, name: str, entity: Ints) -> LabelledData:
+    key = TextColumn(entity, list(map(str, range(entity.max() + 1))))
+    roles = replace(data.roles, entity=_KEY, split_group=_KEY)
+    plan = replace(data.plan, split=data.plan.split._replace(group=_KEY))
+    table = with_columns(without_columns(data, [name]).rows.first().table, {_KEY: key})
+    return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)
+
+
+def _times(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
+    columns = {name: _as_times(scored.data.rows.first().table[name]) for name in data.roles.hints.times}
+    dated = {name: times for name, times in columns.items() if np.isfinite(times).mean() >= _DATED}
+    middles = {name: np.nanmedian(times) for name, times in dated.items()}
+    latest = max((middle for name, middle in middles.items() if _is_in_seconds(name, data)), default=0)
+    own = [name for name in dated if not _is_in_seconds(name, data) or middles[name] > latest - _GENERATION]
+    for name in [data.roles.time] if data.roles.time in dated else own[:_MOST_TRIED]:
+        sign = (
+            f"the rows have a time in {quoted(name)}, and a random split lets the model learn from later ones"
+        )
+        look = rescored(
+            scored, "on the latest rows,", partial(_by_time, data, name, dated[name]), _TIME_NOISE
+        )
+        remedy = f"If the model will meet later data, write `split: {{time: {as_yaml(name)}}}`"
+        yield Suspicion("time", sign, remedy, [name], second_look=look)
+
+
+def _is_in_seconds(name: str, data: LabelledData) -> bool:
+    return name in data.date_columns or data.rows.first().table.is_text(name)
+
+
+def _as_times(column: Column) -> Floats:
+    if not isinstance(column, TextColumn):
+        return np.where(np.isfinite(column), column, np.nan)
+    order, *_ = dates.possible_orders(column.levels)
+    return np.array([dates.seconds(level, order) for level in column.levels], dtype=np.float64)[column.codes]
+
+
+def _by_time(data: LabelledData, name: str, times: Floats) -> LabelledData:
+    """The few rows with no time count as the earliest."""
+    key = np.where(np.isnan(times), np.nanmin(times), times)
+    roles = replace(data.roles, split_time=_KEY, split_group=None)
+    share = data.plan.split.test_size or SplitSection().test_size
+    plan = replace(data.plan, split=SplitRule("time", share, time=_KEY))
+    table = with_columns(without_columns(data, [name]).rows.first().table, {_KEY: key})
+    return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)
