@@ -106,6 +106,10 @@ def check(result, name):
     return found
 
 
+def findings(result):
+    return [(found.kind, found.columns, found.status) for check in result.checks for found in check.findings]
+
+
 def value(result, metric, method=None):
     return result.methods[method or result.gated].metrics[metric].value
 

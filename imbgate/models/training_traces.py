@@ -16,7 +16,7 @@ from imbgate.dataset.splits import FIRST_FOLD, TRAINING
 from imbgate.models.fitted import Fitted
 from imbgate.models.user_code import users_code
 
-_TREES = 10
+_TREES, _BOOSTED_TREES = 10, 50  # boosted ones have fewer leaves
 _CLEAR = 10  # leaves: fewer that are short of rows could be so by rounding
 # Where scikit-learn's estimators keep the number of their training rows.
 _ROW_COUNTS: tuple[Callable[[Any], Any], ...] = (
@@ -120,7 +120,7 @@ def _xgboost_rows(model: Any) -> float:
 
 
 def _lightgbm_leaves(model: Any) -> list[Ints]:
-    lines = model.booster_.model_to_string(num_iteration=_TREES).splitlines()
+    lines = model.booster_.model_to_string(num_iteration=_BOOSTED_TREES).splitlines()
     return [
         np.array(line.split("=")[1].split(), dtype=int) for line in lines if line.startswith("leaf_count=")
     ]
@@ -182,7 +182,9 @@ class _Leaves(NamedTuple):
                 )
                 leaves = np.column_stack([tree.apply(inputs) for tree in trees])
             else:
-                leaves = last.predict(inputs, pred_leaf=True, num_iteration=_TREES).reshape(len(rows), -1)
+                leaves = last.predict(inputs, pred_leaf=True, num_iteration=_BOOSTED_TREES).reshape(
+                    len(rows), -1
+                )
             sides = (rows.folds == TRAINING, rows.folds != TRAINING)
             return np.array(
                 [np.bincount((leaves[side] + starts[:-1]).ravel(), minlength=starts[-1]) for side in sides]

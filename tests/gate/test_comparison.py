@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import check, from_counts, scores, table
 
@@ -134,3 +135,45 @@ def test_a_new_key_of_the_spec_is_compared_without_being_listed():
     assert weakened(settings(), settings(cohort="a")) == ["cohort was set to a"]
     assert weakened(settings(cohort="a"), settings(cohort="b")) == ["cohort changed from a to b"]
     assert weakened(settings(cohort="a"), settings()) == ["cohort was removed; it was a"]
+
+
+def test_equal_labels_alone_do_not_make_the_same_rows(project, base):
+    def by_label(seed):
+        data = scores(seed=seed).sort_values(["label", "score"])
+        return pd.concat([data[:800], data[-60:]])
+
+    project.judge(by_label(0)).write(base)
+    other = project.judge(by_label(1), base=base)
+    assert (other.base.same_rows, other.base.paired) == (False, None)
+    assert "only their labels are known to match" in repr(other)
+    assert project.judge(by_label(0), base=base, threshold=0.3).base.same_rows
+
+
+def test_a_challenger_that_misses_much_the_same_rows_is_on_the_same_rows(project, base):
+    project.judge(scores()).write(base)
+    assert project.judge(scores(shift=2.7), base=base).base.same_rows
+
+
+def test_other_rows_stand_with_the_weakenings(project, base):
+    project.judge(from_counts(50, 5, 20, 900)).write(base)
+    assert project.judge(from_counts(50, 5, 1, 900), base=base).base.weakened == [
+        "51 positive rows are judged, where the base run had 70",
+        "the share of positives among the judged rows went from 7.2% to 5.3%",
+        "the judged rows are not the base run's",
+    ]
+
+
+def test_so_do_slices_that_were_merged(project, base):
+    data = scores().assign(shop=["a", "b", "c", "d"] * 250)
+    keys = {"slices": {"shop": {"floors": {"recall": 0.1}}}}
+    project.judge(data, **keys).write(base)
+    merged = project.judge(data.replace({"shop": {"d": "a"}}), base=base, **keys)
+    assert merged.base.weakened == ['slices of "shop" were merged or dropped: "d"']
+
+
+def test_a_changed_threshold_or_column_is_named(project, base):
+    project.judge(scores().assign(other=lambda frame: frame.score**2)).write(base)
+    result = project.judge(base=base, predictions={"score": "other"}, threshold=0.2)
+    summary = markdown.render(result)
+    assert "The threshold went from 0.5 to 0.2." in summary
+    assert 'changed from "score" to "other"' in summary

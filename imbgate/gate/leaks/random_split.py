@@ -24,7 +24,7 @@ _CLUSTERED = 3  # standard errors
 _FEWEST_ENTITIES = 10
 _MOST_TRIED = 3  # columns of each kind, as each costs a fit
 _DATED = 0.9  # the share of rows that the rows' own time must be known for
-_GENERATION = 15 * 365 * 86_400  # a date this long before another is a birth's, whatever its name
+_GENERATION = 15  # years. A date this long before another is a birth's, whatever its name
 _KEY = "\0key"  # the column that the second split goes by
 
 
@@ -79,9 +79,8 @@ def _by_entity(data: LabelledData, name: str, entity: Ints) -> LabelledData:
 def _times(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
     columns = {name: _as_times(scored.data.rows.first().table[name]) for name in data.roles.hints.times}
     dated = {name: times for name, times in columns.items() if np.isfinite(times).mean() >= _DATED}
-    middles = {name: np.nanmedian(times) for name, times in dated.items()}
-    latest = max((middle for name, middle in middles.items() if _is_in_seconds(name, data)), default=0)
-    own = [name for name in dated if not _is_in_seconds(name, data) or middles[name] > latest - _GENERATION]
+    years = {name: _year(float(np.nanmedian(times))) for name, times in dated.items()}
+    own = [name for name in dated if years[name] > max(years.values()) - _GENERATION]
     for name in [data.roles.time] if data.roles.time in dated else own[:_MOST_TRIED]:
         sign = (
             f"the rows have a time in {quoted(name)}, and a random split lets the model learn from later ones"
@@ -93,8 +92,13 @@ def _times(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
         yield Suspicion("time", sign, remedy, [name], second_look=look)
 
 
-def _is_in_seconds(name: str, data: LabelledData) -> bool:
-    return name in data.date_columns or data.rows.first().table.is_text(name)
+def _year(time: float) -> float:
+    """Of 20240131, or of seconds or a finer unit since 1970."""
+    if 1.9e7 < time < 2.1e7:
+        return time / 10_000
+    while time > 1e10:
+        time /= 1000
+    return 1970 + time / (365.25 * 86_400)
 
 
 def _as_times(column: Column) -> Floats:

@@ -115,8 +115,16 @@ class _Search:
         for space in self._spaces_of_measurements():
             ours, theirs = space.positives, space.others
             marked = geometry.between_others(ours.numbers, ours.asked)
-            if _stands_out(marked, 0, _MADE_UP) and _stands_out(
-                marked, geometry.between_others(theirs.numbers, theirs.asked).mean(), _MADE_UP
+            if not _stands_out(marked, 0, _MADE_UP):
+                continue
+            # Rounded values line up by chance where they crowd, and still do with each column shuffled.
+            shuffled = np.random.default_rng(0).permuted(ours.numbers, axis=0)
+            shuffled = np.unique(shuffled, axis=0)
+            by_chance = geometry.between_others(
+                shuffled, np.arange(0, len(shuffled), len(shuffled) // _ASKED + 1)
+            ).mean()
+            if _stands_out(
+                marked, max(by_chance, geometry.between_others(theirs.numbers, theirs.asked).mean()), _MADE_UP
             ):
                 return self._made_up(marked, "lie on a line between two others, as SMOTE's do", ours)
 
