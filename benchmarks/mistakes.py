@@ -118,7 +118,7 @@ def fitted_model(table, rng):
 
 
 def label_from_score(table, rng):
-    scores = features(table).iloc[:, 1].rank(pct=True) ** 4
+    scores = features(table).iloc[:, 2].rank(pct=True) ** 4
     return pd.DataFrame({"label": 1 * (scores >= 0.7), "p": scores}), {
         "predictions": {"score": "p"},
         "threshold": 0.7,

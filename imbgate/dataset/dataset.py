@@ -62,7 +62,10 @@ class Dataset:
         with ExitStack() as on_error:
             on_error.callback(self.close)
             self.first = self.parts[0]
-            self.first_cells = self.cells_from(0, dict.fromkeys(self.first.names, 0))
+            for number in range(parts.training_parts):  # a part may have no rows
+                self.first_cells = self.cells_from(number, dict.fromkeys(self.first.names, 0))
+                if any(self.first_cells.values()):
+                    break
             if len(self.parts) == 1 and not any(self.first_cells.values()):
                 raise input_error(
                     self.first.file.name, "the file has a header but no rows", "Export it again."

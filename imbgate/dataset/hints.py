@@ -23,19 +23,22 @@ _DIGESTED_COLUMNS = 12
 _FEWEST_VALUES = 3
 
 _SAMPLING_WEIGHT = re.compile(
-    r"((sampl\w*|survey|design|case|row|instance|example|importance|ipw?) ?(weights?|wts?|wgts?|w)|ipw)$"
+    r"\b((sampl\w*|survey|design|case|row|instance|example|importance|ipw?) ?(weights?|wts?|wgts?|w)|ipw)$"
 )
 _WEIGHT = re.compile(r"(weights?|\bwts?|\bwgts?|^w)$")
 _ID = r"(id|uid|uuid|guid|key|no|nr|num|number|code|name|hash|ref)"
 _NOUN = (
     r"(patient|subject|person|participant|individual|member|child|student|employee|speaker|author|household"
     r"|family|customer|cust|client|user|account|acct|card|policy|borrower|driver|company|firm|session"
-    r"|device|machine|sensor|engine|vehicle|turbine|unit|host|serial|email|animal)"
+    r"|device|machine|sensor|engine|vehicle|turbine|host|serial|email|animal)"
 )
 # "years_at_company" ends in a noun too, and is a measurement.
-_ENTITY = re.compile(rf"^{_NOUN}$|{_NOUN} ?{_ID}$|(^| )(id|uid|uuid|guid|pid|mrn|vin|imei)$|^id ")
+_ENTITY = re.compile(rf"^{_NOUN}$|({_NOUN}|unit) ?{_ID}$|(^| )(id|uid|uuid|guid|pid|mrn|vin|imei)$|^id ")
 # These recur in new data, so a model may rightly learn them.
-_CATEGORY = re.compile(r"\b(type|category|class|status|kind|channel|region|country|state|city|zip)\b")
+_CATEGORY = re.compile(
+    r"\b(type|category|class|status|kind|channel|region|country|state|city|zip"
+    r"|product|item|sku|diagnosis|error)\b"
+)
 _CODE = re.compile(r"([A-Za-z]+[-_ ]?)[0-9]{3,}|[0-9a-f-]{16,}")
 _TIME = re.compile(r"(date|time|timestamp|\bts|\bdt|\bday|\bat|created|epoch)\b")
 _UNIX_TIME = re.compile(r"1[0-9]{9}([0-9]{3}){0,3}(\.[0-9]*)?")

@@ -1,6 +1,7 @@
 """Columns that say which rows trained a model, in the spellings that people use."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _VALIDATION = frozenset({"valid", "validation", "validate", "val", "dev", "eval"
 _IS_TRAINING = re.compile(r"(?i)((is|in|for)[\W_]*)?train(ing)?([\W_]*(set|row|data|flag|mask))?")
 # A bare "test" is as likely a medical one.
 _IS_TEST = re.compile(r"(?i)(is|in|for)[\W_]*(test|holdout)([\W_]*(set|row|data))?|test[\W_]*set|holdout")
+_STRAY = 0.05  # of the rows
 
 
 class Sides(NamedTuple):
@@ -60,8 +62,17 @@ def may_mark_sides(column: str, first_cells: Iterable[str]) -> bool:
     )
 
 
-def marks_sides(column: str, cells: Iterable[str]) -> bool:
-    """Whether a whole column has rows of both sides, one of them the training rows proper."""
-    values = set(map(normalise_class, cells))
-    sides = Sides.of(column, values)
-    return bool(values & (sides.training - _VALIDATION) and values & sides.test)
+def marks_sides(column: str, cells: Counter[str]) -> bool:
+    """Whether a whole column has training rows proper, held-out rows, and little else."""
+    sides = Sides.of(column, cells)
+    training = sum(
+        rows for cell, rows in cells.items() if normalise_class(cell) in sides.training - _VALIDATION
+    )
+    test = sum(rows for cell, rows in cells.items() if sides.is_test(cell))
+    others = [rows for cell, rows in cells.items() if not (sides.is_training(cell) or sides.is_test(cell))]
+    if _TRAINING.isdisjoint(map(normalise_class, cells)):  # a flag: a rare `is_test` marks test accounts
+        is_plausible = test >= _STRAY * cells.total() or not _IS_TEST.fullmatch(column)
+        is_plausible &= sum(others) <= _STRAY * cells.total()
+    else:  # one more word may name a third set. More are departments, or means of travel
+        is_plausible = len(others) <= 1 or sum(others) <= _STRAY * cells.total()
+    return bool(training and test and is_plausible)

@@ -1,5 +1,6 @@
 """`evaluate`: columns in memory, taken down the same path as a predictions file."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
 from itertools import islice
@@ -49,6 +50,8 @@ def evaluate_columns(
     if len(outputs) > 1 or not (outputs or "gates" in keys):
         raise input_error(_PLACE, "exactly one of `y_score` and `y_pred` is needed", "Give one.")
     dataset = keys.pop("dataset", {})
+    if not (hasattr(dataset, "columns") or isinstance(dataset, Mapping)):
+        raise input_error(_PLACE, "`dataset` is not a table", "Give a DataFrame, or a dict of columns.")
     given = {str(name): dataset[name] for name in getattr(dataset, "columns", dataset)}
     given |= {"y_true": y_true} | outputs
     gates = Gates(_spec(_with_column_names(keys, given), outputs), BaseRun(base))
@@ -66,10 +69,12 @@ def _require_one_order(given: dict[str, Any]) -> None:
         if index is None or not hasattr(index, "equals") or any(map(index.equals, indexes.values())):
             continue
         for other, known in indexes.items():
-            if len(index) == len(known) and index.isin(known).all() and known.isin(index).all():
+            is_alike = (len(index), index.nlevels) == (len(known), known.nlevels)
+            if is_alike and index.isin(known).all() and known.isin(index).all():
                 cause = f"the indexes of {other} and {name} hold the same labels in different orders"
                 remedy = (
-                    "Put one in the other's order with `reindex` or, to pair by position, pass `.to_numpy()`."
+                    "If they are in one order already, pass `.to_numpy()`. If the "
+                    "labels pair them, use `reindex`."
                 )
                 raise input_error(_PLACE, cause, remedy)
         indexes[name] = index

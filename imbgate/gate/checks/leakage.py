@@ -1,6 +1,7 @@
 """`leakage`: a verdict that rests on what the model could not know of new rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from imbgate.core.errors import InputError, ModelError
@@ -70,9 +71,9 @@ def _suspicions(
     yield from columns
     # A leaking column would carry the model through any other second look.
     leaking = [name for each in columns for name in each.columns if name not in accepted]
-    data = without_columns(scored.data, leaking)
-    yield from suspect_split(scored, data)
-    yield from suspect_resampling(scored, data, [name for name in features.used if name not in leaking])
+    cleaned = replace(scored, data=without_columns(scored, leaking))
+    yield from suspect_split(cleaned)
+    yield from suspect_resampling(cleaned, [name for name in features.used if name not in leaking])
     yield from copies.suspicions
 
 
@@ -90,18 +91,19 @@ class _Inquiry:
 
     def look_into(self, suspicion: Suspicion) -> None:
         kind, columns = suspicion.kind, suspicion.columns
-        look = self._best_look(suspicion)
+        look, unseen = self._best_look(suspicion), suspicion.unseen_rows
+        leaves_too_few = unseen is not None and self._outcome(unseen).verdict == "too few"
+        is_certain = suspicion.is_certain or leaves_too_few
         if look is None:
             found = suspicion.sign
-        elif suspicion.is_certain:  # the verdict does not depend on the outcome, so only its score is told
+        elif is_certain:  # the verdict does not depend on the outcome, so only its score is told
             outcome = self._outcome(look)
             found = f"{suspicion.sign}. {capitalised(look.how)} {outcome.change or outcome.effect}"
         else:
             found = f"{suspicion.sign}. {capitalised(look.how)} {self._outcome(look).words}"
 
         verdict = self._outcome(look).verdict if look else None
-        leaves_too_few = suspicion.unseen_rows and self._outcome(suspicion.unseen_rows).verdict == "too few"
-        if suspicion.is_certain or verdict == "fails" or leaves_too_few:
+        if is_certain or verdict == "fails":
             finding = failed_unless_accepted(kind, columns, found, suspicion.remedy, self._scored.data)
         elif verdict is None:
             finding = Finding(

@@ -9,6 +9,7 @@ from imbgate.gate.acceptance import failed_unless_accepted
 from imbgate.gate.retrial import Retrial
 from imbgate.result.findings import Finding
 from imbgate.result.record import Check, Record
+from imbgate.stats.chance import ALPHA, chance_of_overlap
 
 _TIMES = 2
 
@@ -28,7 +29,10 @@ def check(scored: ScoredData, base: Record | None, retrial: Retrial) -> list[Che
     )
     finding = Finding("prevalence", [], "cleared", found)
     if outcome.verdict == "fails":
-        remedy = f"State the real share, as in `prevalence: {elsewhere[where]:.3g}`, or give a `weight`"
+        remedy = (
+            "State the share that the model will meet, as in `prevalence: "
+            f"{elsewhere[where]:.3g}`, or give a `weight`"
+        )
         finding = failed_unless_accepted("prevalence", [], found, remedy, scored.data)
     line = plan.at("split").line or plan.at("dataset").line
     return [Check("prevalence", finding.status != "failed", finding.message, line=line, findings=[finding])]
@@ -36,7 +40,10 @@ def check(scored: ScoredData, base: Record | None, retrial: Retrial) -> list[Che
 
 def _shares_elsewhere(scored: ScoredData, base: Record | None) -> dict[str, float]:
     shares, training = {}, scored.data.fold_sizes.training(FIRST_FOLD)
-    if training.has_both:
+    judged = scored.data.fold_sizes.all_judged
+    # A handful of training positives can be half their share by luck.
+    chance = chance_of_overlap(judged.positives, judged.negatives, training.positives, training.negatives)
+    if training.has_both and chance <= ALPHA:
         shares["the training rows"] = training.positives / training.rows
     if base and (then := base.gated_method.in_the_world).positives:
         shares["the base run's"] = then.positives / then.rows

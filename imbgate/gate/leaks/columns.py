@@ -24,7 +24,7 @@ def suspect_columns(scored: ScoredData, features: FeatureFindings, accepted: lis
         how = "without it" if len(columns) == 1 else "without them"
         if len(found) > 1:
             how = f"without {listing(map(quoted, columns))},"
-        look = rescored(scored, how, partial(without_columns, scored.data, columns), _NOISE)
+        look = rescored(scored, how, partial(without_columns, scored, columns), _NOISE)
         suspicions += [replace(each, second_look=look) for each in found]
     return suspicions
 

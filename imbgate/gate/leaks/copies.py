@@ -25,7 +25,7 @@ def suspect_copies(scored: ScoredData, features: FeatureFindings) -> Copies:
     data, noun = scored.data, scored.noun
     for name in _long_texts(features):
         duplicates = Duplicates(data, [name])
-        if duplicates.count >= FEWEST_DUPLICATES:
+        if duplicates.count >= FEWEST_DUPLICATES and duplicates.share_their_label():
             sign = f"{_some(duplicates, noun)} have the same {quoted(name)} as a training row"
             return Copies([_suspicion(sign, duplicates, scored)], "")
 

@@ -77,15 +77,20 @@ class Duplicates:
         self.judged_positives = len(self._judged.hashes)
         self.count = int(self._matches_positive.sum())  # of those, the ones with a positive duplicate
 
+    def share_their_label(self) -> bool:
+        """As copies do, and chance matches do not."""
+        matches_negative = self._judged.found_in(self._negatives)
+        only_positive = self._matches_positive & ~matches_negative
+        return bool(only_positive.sum() >= _PURE_SHARE * (only_positive.sum() + matches_negative.sum()))
+
     def look_like_copies(self, scores: MethodScores) -> bool:
         if self._are_oversampled():
             return True
-        matches_negative = self._judged.found_in(self._negatives)
-        duplicated = self._matches_positive | matches_negative
-        if (duplicated & ~matches_negative).sum() < _PURE_SHARE * duplicated.sum():
+        if not self.share_their_label():
             return False
         if _are_distinct(self._negatives.hashes[self._negatives.folds != FIRST_FOLD]):
             return True  # the features are too fine to match by chance
+        duplicated = self._matches_positive | self._judged.found_in(self._negatives)
         return _score_clearly_higher(duplicated, gather(scores.rows.map(Rows.positives)).rows)
 
     def removed_from(self, rows: Batches[Rows]) -> Batches[Rows]:

@@ -7,6 +7,7 @@ import numpy as np
 from imbgate.core.arrays import Bools, Floats, Ints
 
 _MOST_DECIMALS = 9
+_CENTS = 2  # decimals that any real amount may have
 _USUAL = 0.98  # the share of a column's values that set its grid
 _FEWEST_FOR_GRID = 20
 _NEIGHBOURS = 30
@@ -24,7 +25,7 @@ def off_grid(rows: Floats, others: Floats) -> Bools:
             continue
         values, theirs = rows[:, column], all_decimals[telling, column]
         decimals = _decimals(values)
-        is_finer = decimals > np.quantile(theirs, _USUAL, method="higher")
+        is_finer = decimals > max(np.quantile(theirs, _USUAL, method="higher"), _CENTS)
         if not is_finer.any():
             continue
         their_digits = theirs + _magnitude(others[telling, column])

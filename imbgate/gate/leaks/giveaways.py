@@ -22,6 +22,7 @@ _CHANCE = 1e-3  # that any value of any column is pure by luck
 _FEW_VALUES = 12  # a column of numbers with more is a measurement
 _SHARE_OF_CODE, _SHARE_OF_SENTINEL = 0.02, 0.3  # of the positives, that a telling value must have
 _RAMP = 0.65  # ROC AUC of nearness to the telling values, among the other rows
+_GRADED = 0.75  # ROC AUC of the size of a value, among the rows that have an unusual one
 _WORTH_A_LOOK = 0.15  # of the positives, that all the columns give away together
 
 
@@ -89,7 +90,11 @@ def _telling(column: Column, sample: ClassSample, fewest: float) -> Telling | No
     # A refund of any size, or a reference that is otherwise blank.
     usual = negatives.argmax()
     unusual, unusual_negatives = total - positives[usual], negatives.sum() - negatives[usual]
-    if unusual >= fewest and _is_pure(unusual, unusual_negatives, total):
+    if (
+        unusual >= fewest
+        and _is_pure(unusual, unusual_negatives, total)
+        and not _is_graded(column, positive, value_of != usual)
+    ):
         return Telling(values[[usual]], is_inverted=True)
 
     is_measurement = not isinstance(column, TextColumn) and len(values) > _FEW_VALUES
@@ -109,6 +114,16 @@ def _is_all_different(positives: Floats, negatives: Floats) -> bool:
     """As most measurements show at once."""
     start = np.concatenate([positives[:: len(positives) // 300 + 1], negatives[:: len(negatives) // 300 + 1]])
     return len(np.unique(start)) == len(start)
+
+
+def _is_graded(column: Column, positive: Bools, is_unusual: Bools) -> bool:
+    """A sensor may be at rest for most rows. The few other rows that move it then move it least."""
+    if isinstance(column, TextColumn):
+        return False
+    rows = is_unusual & ~np.isnan(column)
+    if np.count_nonzero(rows & ~positive) < 3 or not positive[rows].any():
+        return False
+    return Curve.of(positive[rows], np.abs(column[rows])).roc_auc.value >= _GRADED
 
 
 def _is_end_of_ramp(column: Floats, positive: Bools, is_telling: Bools) -> bool:

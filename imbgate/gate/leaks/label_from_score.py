@@ -12,7 +12,8 @@ from imbgate.gate.leaks.suspicion import Suspicion
 from imbgate.gate.measurement import Measurement
 
 _CLOSE = 0.1  # of the distance between the classes' medians
-_FEWEST_CLOSE = 3  # rows of each class
+# The rows of each class that must be close: this share of the rarer class, within these bounds.
+_CLOSE_SHARE, _FEWEST_CLOSE, _ENOUGH_CLOSE = 0.04, 3, 15
 _STEEP = 3  # how many times more rows lie in the next stretch, on the slopes of a valley
 _SAMPLE = 5000  # of each class, for its median
 
@@ -30,7 +31,8 @@ def suspect_labels(scored: ScoredData, measured: Measurement) -> list[Suspicion]
         np.median(sample.scores[sample.positive]) - np.median(sample.scores[~sample.positive])
     )
     close, further = _by_distance(rows, cut, stretch * np.array([1, 2]))
-    if close.min() < _FEWEST_CLOSE or (further - close > _STEEP * close).all():
+    needed = np.clip(_CLOSE_SHARE * min(sizes.positives, sizes.negatives), _FEWEST_CLOSE, _ENOUGH_CLOSE)
+    if close.min() < needed or (further - close > _STEEP * close).all():
         return []
     sign = (
         f"the label is the score cut at {cut:.4g} in all {count(sizes.rows, 'row')}, with "

@@ -28,14 +28,14 @@ _GENERATION = 15  # years. A date this long before another is a birth's, whateve
 _KEY = "\0key"  # the column that the second split goes by
 
 
-def suspect_split(scored: ScoredData, data: LabelledData) -> list[Suspicion]:
-    return [*_entities(scored, data), *_times(scored, data)]
+def suspect_split(scored: ScoredData) -> list[Suspicion]:
+    return [*_entities(scored), *_times(scored)]
 
 
-def _entities(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
-    tried = 0
+def _entities(scored: ScoredData) -> Iterator[Suspicion]:
+    data, tried = scored.data, 0
     for name in data.roles.hints.entities:
-        rows = scored.data.rows.first()
+        rows = data.rows.first()
         entity = _entity_numbers(rows.table[name])
         shared = on_both_sides(entity, rows.folds)
         if tried < _MOST_TRIED and shared >= _FEWEST_ENTITIES and _labels_cluster(entity, rows.positive):
@@ -45,7 +45,7 @@ def _entities(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
                 "on both sides of the split, "
                 "and rows with one value tend to share their label"
             )
-            look = rescored(scored, "split by it,", partial(_by_entity, data, name, entity), _ENTITY_NOISE)
+            look = rescored(scored, "split by it,", partial(_by_entity, scored, name, entity), _ENTITY_NOISE)
             remedy = f"If the model will meet new ones, write `entity: {as_yaml(name)}`"
             yield Suspicion("entity", sign, remedy, [name], second_look=look)
 
@@ -68,16 +68,18 @@ def _labels_cluster(entity: Ints, positive: Bools) -> bool:
     return bool(agreement > _CLUSTERED * np.sqrt(variance))
 
 
-def _by_entity(data: LabelledData, name: str, entity: Ints) -> LabelledData:
+def _by_entity(scored: ScoredData, name: str, entity: Ints) -> LabelledData:
+    data = without_columns(scored, [name])
     key = TextColumn(entity, list(map(str, range(entity.max() + 1))))
     roles = replace(data.roles, entity=_KEY, split_group=_KEY)
     plan = replace(data.plan, split=data.plan.split._replace(group=_KEY))
-    table = with_columns(without_columns(data, [name]).rows.first().table, {_KEY: key})
+    table = with_columns(data.rows.first().table, {_KEY: key})
     return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)
 
 
-def _times(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
-    columns = {name: _as_times(scored.data.rows.first().table[name]) for name in data.roles.hints.times}
+def _times(scored: ScoredData) -> Iterator[Suspicion]:
+    data = scored.data
+    columns = {name: _as_times(data.rows.first().table[name]) for name in data.roles.hints.times}
     dated = {name: times for name, times in columns.items() if np.isfinite(times).mean() >= _DATED}
     years = {name: _year(float(np.nanmedian(times))) for name, times in dated.items()}
     own = [name for name in dated if years[name] > max(years.values()) - _GENERATION]
@@ -86,7 +88,7 @@ def _times(scored: ScoredData, data: LabelledData) -> Iterator[Suspicion]:
             f"the rows have a time in {quoted(name)}, and a random split lets the model learn from later ones"
         )
         look = rescored(
-            scored, "on the latest rows,", partial(_by_time, data, name, dated[name]), _TIME_NOISE
+            scored, "on the latest rows,", partial(_by_time, scored, name, dated[name]), _TIME_NOISE
         )
         remedy = f"If the model will meet later data, write `split: {{time: {as_yaml(name)}}}`"
         yield Suspicion("time", sign, remedy, [name], second_look=look)
@@ -108,11 +110,12 @@ def _as_times(column: Column) -> Floats:
     return np.array([dates.seconds(level, order) for level in column.levels], dtype=np.float64)[column.codes]
 
 
-def _by_time(data: LabelledData, name: str, times: Floats) -> LabelledData:
+def _by_time(scored: ScoredData, name: str, times: Floats) -> LabelledData:
     """The few rows with no time count as the earliest."""
+    data = without_columns(scored, [name])
     key = np.where(np.isnan(times), np.nanmin(times), times)
     roles = replace(data.roles, split_time=_KEY, split_group=None)
     share = data.plan.split.test_size or SplitSection().test_size
     plan = replace(data.plan, split=SplitRule("time", share, time=_KEY))
-    table = with_columns(without_columns(data, [name]).rows.first().table, {_KEY: key})
+    table = with_columns(data.rows.first().table, {_KEY: key})
     return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)

@@ -83,7 +83,8 @@ class _Space:
         )
 
 
-def suspect_resampling(scored: ScoredData, data: LabelledData, features: list[str]) -> list[Suspicion]:
+def suspect_resampling(scored: ScoredData, features: list[str]) -> list[Suspicion]:
+    data = scored.data
     first = data.rows.map(lambda rows: [name for name in features if not rows.table.is_text(name)]).first()
     names, sizes = first[:_MOST_COLUMNS], data.fold_sizes.total
     if not names:
@@ -136,7 +137,11 @@ class _Search:
             near_copies = self.near_copies()  # which says more, if it is the cause
             if near_copies:
                 return replace(near_copies, kind="made_up_rows", is_certain=True)
-            return self._made_up(marked, "have more decimals than the other rows, as made-up values do", None)
+            found = self._made_up(
+                marked, "have more decimals than the other rows, as made-up values do", None
+            )
+            # In a part of the rows, they could also be estimates that were put in for blanks.
+            return replace(found, is_certain=marked.mean() > 0.5 or not self.is_whole)
         return None
 
     def near_copies(self) -> Suspicion | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from imbgate.core.arrays import Ints
+from imbgate.core.batches import Batches
 from imbgate.core.table import Column, Table, TextColumn
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Rows, subsample
@@ -47,11 +48,26 @@ def rescored(scored: ScoredData, how: str, data: Callable[[], LabelledData], noi
     return SecondLook(how, scores, noise)
 
 
-def without_columns(data: LabelledData, names: Sequence[str]) -> LabelledData:
-    """Each holds its commonest value among the negatives. A pipeline that names it would crash without it."""
+def without_columns(scored: ScoredData, names: Sequence[str]) -> LabelledData:
+    """They stay, as a pipeline may name them, but say nothing of the label."""
+    data = scored.data
     names = [name for name in names if name in data.roles.features]
     if not names:
         return data
+    if scored.model.fitted_here and not scored.model.uses_every_feature:
+        return _shuffled(data, names)  # a user's estimator may not take a constant
+    return _levelled(data, names)
+
+
+def _shuffled(data: LabelledData, names: Sequence[str]) -> LabelledData:
+    rows, rng = data.rows.first(), np.random.default_rng(data.plan.spec.seed)
+    columns = {name: rows.table.columns[name] for name in names}
+    shuffled = {name: column[rng.permutation(len(column))] for name, column in columns.items()}
+    return replace(data, rows=Batches.of(replace(rows, table=with_columns(rows.table, shuffled))))
+
+
+def _levelled(data: LabelledData, names: Sequence[str]) -> LabelledData:
+    """Each holds its commonest value among the negatives."""
     negatives = subsample(data.rows, _USUAL_FROM / data.fold_sizes.total.negatives, 0, names).rows.table
     usual = {name: _commonest(negatives[name]) for name in names}
 
