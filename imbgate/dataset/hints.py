@@ -23,17 +23,20 @@ _DIGESTED_COLUMNS = 12
 _FEWEST_VALUES = 3
 
 _SAMPLING_WEIGHT = re.compile(
-    r"\b((sampl\w*|survey|design|case|row|instance|example|importance|ipw?) ?(weights?|wts?|wgts?|w)|ipw)$"
+    r"\b((sampl\w*|survey|design|case|row|instance|example|importance|prob\w*|ipw?|p) ?(weights?|wts?|wgts?)|ipw)\b"
 )
-_WEIGHT = re.compile(r"(weights?|\bwts?|\bwgts?|^w)$")
+_WEIGHT = re.compile(r"weight|wgt|\bwts?\b|^w$")
 _ID = r"(id|uid|uuid|guid|key|no|nr|num|number|code|name|hash|ref)"
 _NOUN = (
-    r"(patient|subject|person|participant|individual|member|child|student|employee|speaker|author|household"
-    r"|family|customer|cust|client|user|account|acct|card|policy|borrower|driver|company|firm|session"
-    r"|device|machine|sensor|engine|vehicle|turbine|host|serial|email|animal)"
+    r"(patient|pat|subject|subj|respondent|player|person|participant|individual|member|child|student"
+    r"|employee|speaker|author|household|family|customer|cust|client|user|account|acct|card|policy"
+    r"|borrower|driver|company|firm|session|device|machine|sensor|engine|vehicle|turbine|host|serial"
+    r"|email|animal)"
 )
 # "years_at_company" ends in a noun too, and is a measurement.
-_ENTITY = re.compile(rf"^{_NOUN}$|({_NOUN}|unit) ?{_ID}$|(^| )(id|uid|uuid|guid|pid|mrn|vin|imei)$|^id ")
+_ENTITY = re.compile(
+    rf"^{_NOUN}$|({_NOUN}|unit) ?{_ID}$|(^| )(id|uid|uuid|guid|pid|mrn|vin|imei|msisdn)$|^(nr|rid)$|^id "
+)
 # These recur in new data, so a model may rightly learn them.
 _CATEGORY = re.compile(
     r"\b(type|category|class|status|kind|channel|region|country|state|city|zip"
@@ -41,6 +44,7 @@ _CATEGORY = re.compile(
 )
 _CODE = re.compile(r"([A-Za-z]+[-_ ]?)[0-9]{3,}|[0-9a-f-]{16,}")
 _TIME = re.compile(r"(date|time|timestamp|\bts|\bdt|\bday|\bat|created|epoch)\b")
+_DATE = re.compile(r"(\w+ )?(date|datetime|timestamp)")
 _UNIX_TIME = re.compile(r"1[0-9]{9}([0-9]{3}){0,3}(\.[0-9]*)?")
 _NOT_THE_ROWS_TIME = re.compile(r"birth|\bdob\b|\bborn\b|\bbday|geburt|nacim|naissance|nascita|expir")
 
@@ -53,11 +57,17 @@ def with_hints(roles: Roles, plan: Plan, first_cells: FirstCells) -> Roles:
     }
     if plan.model.finished:
         return replace(roles, hints=_for_finished_model(roles, plan, cells))
-    if plan.split.kind not in ("random", "folds") or not plan.spec.gate.leakage:
+    if plan.split.kind not in ("random", "folds", "column") or not plan.spec.gate.leakage:
         return roles
-    free = [name for name in cells if name not in (roles.id, roles.entity, roles.split_group, *roles.amounts)]
+    # imbgate's own split keeps the spec's entity on one side.
+    kept_apart = roles.split_group if roles.split_column else roles.entity
+    free = [name for name in cells if name not in (roles.id, kept_apart, *roles.for_split, *roles.amounts)]
     times = [name for name in free if name == roles.time or _is_rows_time(name, cells[name])]
-    entities = [name for name in free if name not in times and _names_entities(name, cells[name])]
+    entities = [
+        name
+        for name in free
+        if name not in times and (name == roles.entity or _names_entities(name, cells[name]))
+    ]
     return replace(roles, hints=Hints(entities=tuple(entities), times=tuple(times)))
 
 
@@ -104,6 +114,8 @@ def _is_rows_time(name: str, cells: Sequence[str]) -> bool:
     if not filled or _NOT_THE_ROWS_TIME.search(_words(name)):
         return False
     if re.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]*", filled[0]):  # a number is a date only under a date's name
+        if _DATE.fullmatch(_words(name)):
+            return True
         spellings = (dates.SORTED_DIGITS, _UNIX_TIME)
         return bool(_TIME.search(_words(name))) and any(
             all(map(each.fullmatch, filled)) for each in spellings

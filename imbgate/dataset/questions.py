@@ -14,13 +14,16 @@ from imbgate.formats.cells import as_numbers
 from imbgate.spec.plan import Plan
 
 
-def ask_about_unused_columns(rows: Batches[Rows], plan: Plan, roles: Roles) -> None:
+def ask_about_unused_columns(
+    rows: Batches[Rows], plan: Plan, roles: Roles, second_file: str | None = None
+) -> None:
     problems = Problems()
+    write = f"Move it from {second_file} to the dataset, and write" if second_file else "Write"
     for name in roles.hints.sides:
         if name not in roles.features and (training := _judged_training_rows(rows, name)):
             cause = f"{quoted(name)} marks {count(training, 'judged row')} as the model's training rows"
             remedy = (
-                f"Write `split: {{column: {as_yaml(name)}}}` to judge only the others or, if the model "
+                f"{write} `split: {{column: {as_yaml(name)}}}` to judge only the others or, if the model "
                 "saw none of them, list the column under `ignore`."
             )
             problems.append(Problem(plan.at("split" if plan.spec.has("split") else "dataset"), cause, remedy))
@@ -30,7 +33,7 @@ def ask_about_unused_columns(rows: Batches[Rows], plan: Plan, roles: Roles) -> N
                 f"{quoted(name)} looks like a sampling weight, without which precision can be far too high"
             )
             remedy = (
-                f"Write `weight: {as_yaml(name)}` if it says how many real rows each row stands for, "
+                f"{write} `weight: {as_yaml(name)}` if it says how many real rows each row stands for, "
                 "or else list it under `ignore`."
             )
             problems.append(Problem(plan.at("dataset"), cause, remedy))

@@ -128,6 +128,7 @@ def assign_roles(plan: Plan, column: FindColumn, other_labels: Iterable[str | in
     """Find the columns that the spec names, and report all that are wrong together."""
     finder, spec, split = _Finder(plan, column), plan.spec, plan.split
     predictions = spec.predictions if spec.predictions and not spec.predictions.file else None
+    has_second_file = bool(spec.predictions and spec.predictions.file)
     costs = {key: value for key, value in spec.costs or () if isinstance(value, str)}
     label = finder.claim(spec.label, "label") or ""
     score = finder.claim(predictions.score, "predictions", "score") if predictions else None
@@ -151,16 +152,12 @@ def assign_roles(plan: Plan, column: FindColumn, other_labels: Iterable[str | in
         split_column=finder.claim(split.column, "split", "column"),
         features=finder.find_all(spec.features, "features"),
         features_are_named=bool(spec.features),
-        ignored=finder.find_all(spec.ignore, "ignore"),
+        ignored=finder.find_all(spec.ignore, "ignore", may_lack=lambda _: has_second_file),
         other_labels=_Finder(plan, column).find_all(
             list(other_labels), "label"
         ),  # which may be in other files
         categorical=finder.find_all(spec.categorical, "categorical"),
-        accepted=[
-            name
-            for index, written in enumerate(spec.gate.accept)
-            if written not in FINDING_KINDS and (name := finder.find(written, "gate", "accept", index))
-        ],
+        accepted=finder.find_all(spec.gate.accept, "gate", "accept", may_lack=FINDING_KINDS.__contains__),
         plot=finder.find_all(spec.plot, "plot"),
         slices={
             name: written for written in spec.slices if (name := finder.find(written, "slices", written))
@@ -213,8 +210,18 @@ class _Finder:
                 return self._column(reference, self._plan.at(*key))
         return None
 
-    def find_all(self, references: list[str | int] | None, key: str) -> list[str]:
-        found = (self.find(reference, key, index) for index, reference in enumerate(references or ()))
+    def find_all(
+        self,
+        references: list[str | int] | None,
+        *key: str,
+        may_lack: Callable[[str | int], bool] = lambda _: False,
+    ) -> list[str]:
+        """A reference that `may_lack` a column can mean something else."""
+        lenient = _Finder(self._plan, self._column)
+        found = (
+            (lenient if may_lack(reference) else self).find(reference, *key, index)
+            for index, reference in enumerate(references or ())
+        )
         return list(dict.fromkeys(name for name in found if name))
 
     def claim(self, reference: str | int | None, *key: str, unless: str | None = None) -> str | None:

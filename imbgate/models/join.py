@@ -14,7 +14,9 @@ from imbgate.core.table import Table
 from imbgate.core.wording import count
 from imbgate.dataset.ids import ABSENT, REPEATED, SortedIds
 from imbgate.dataset.labelled import LabelledData
-from imbgate.dataset.rows import Rows
+from imbgate.dataset.questions import ask_about_unused_columns
+from imbgate.dataset.roles import Roles
+from imbgate.dataset.rows import Rows, gather
 from imbgate.dataset.scored import Scale
 from imbgate.dataset.sharing import Order
 from imbgate.models.prediction_column import PredictionColumn, needs_score, with_scores
@@ -22,7 +24,12 @@ from imbgate.spec.plan import Plan
 
 
 def joined(
-    read_labels: Callable[[], LabelledData], second_file: Order, scale: Scale, engine: Engine, plan: Plan
+    read_labels: Callable[[], LabelledData],
+    second_file: Order,
+    second_roles: Roles,
+    scale: Scale,
+    engine: Engine,
+    plan: Plan,
 ) -> LabelledData:
     """The two files are read side by side."""
 
@@ -36,8 +43,13 @@ def joined(
         second, ids = pending.result()
     found = ids.rows_with(data.rows.collect(_every_id))
     del pending, ids  # they are as long as the data
-    (column,) = second_file.request.columns
-    return _with_predictions(data, found, second, PredictionColumn(column, scale, data.classes), plan)
+    column, *hinted = second_file.request.columns
+    data = _with_predictions(data, found, second, PredictionColumn(column, scale, data.classes), plan)
+    if hinted:
+        rows, positions = gather(data.rows)
+        beside = replace(rows, table=second.take(found[positions].clip(0))).where(found[positions] >= 0)
+        ask_about_unused_columns(Batches.of(beside), plan, second_roles, second_file.dataset.first.file.name)
+    return data
 
 
 def _with_predictions(

@@ -1,7 +1,6 @@
 """What a fitted model shows of the rows that it was fitted on."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,35 +8,21 @@ import numpy as np
 
 from imbgate.core.arrays import Ints
 from imbgate.core.errors import ModelError
-from imbgate.core.wording import count
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Rows
 from imbgate.dataset.splits import FIRST_FOLD, TRAINING
 from imbgate.models.fitted import Fitted
+from imbgate.models.training_size import BOOSTED_TREES, TrainingSize, lightgbm_leaves, training_size
 from imbgate.models.user_code import users_code
 
-_TREES, _BOOSTED_TREES = 10, 50  # boosted ones have fewer leaves
+_TREES = 10
 _CLEAR = 10  # leaves: fewer that are short of rows could be so by rounding
-# Where scikit-learn's estimators keep the number of their training rows.
-_ROW_COUNTS: tuple[Callable[[Any], Any], ...] = (
-    lambda part: part._n_samples,
-    lambda part: part.tree_.n_node_samples[0],
-    lambda part: part.estimators_[0, 0].tree_.n_node_samples[0] if part.subsample == 1 else None,
-    lambda part: part._predictors[0][0].nodes["count"][0] / _share_fitted(part),
-    lambda part: part.n_samples_fit_,
-    lambda part: part.shape_fit_[0],
-    lambda part: part.class_count_.sum(),
-    lambda part: np.max(part.n_samples_seen_),
-    lambda part: part.n_samples_,
-    lambda part: _lightgbm_leaves(part)[0].sum(),
-    lambda part: _xgboost_rows(part),
-)
 
 
 def fitted_part(template: Any) -> str | None:
     """A classifier that is still fitted after cloning. A fitted scaler or embedding makes no decisions."""
     for part in _deciders(template):
-        if not hasattr(part, "steps") and hasattr(part, "classes_"):
+        if not hasattr(part, "steps") and hasattr(part, "classes_") and _is_fitted(part):
             return (
                 f"the factory's {type(part).__name__} is already fitted, on rows "
                 "that imbgate did not choose, "
@@ -55,21 +40,64 @@ def fitted_on_judged_rows(model: Fitted, data: LabelledData) -> str | None:
                     "the model's trees were grown on judged rows: their leaves hold "
                     "rows that only those can fill"
                 )
-            if leaves.hold_other_rows:
+            # Resampling overfills leaves too, so where there are training rows the counts still have a say.
+            if leaves.hold_other_rows and not data.fold_sizes.training(FIRST_FOLD).rows:
                 return None
-    rows = data.fold_sizes.total.rows
-    last_first = [*reversed(list(_deciders(model.estimator))), *_parts(model.estimator)]
-    part, fitted_on = next(((each, found) for each in last_first if (found := _row_count(each))), (None, 0))
-    if min(abs(fitted_on - rows), abs(fitted_on - data.classes.rows)) > 1:  # some counts are worked out
-        return None
-    # Another file may have just as many rows.
-    if not data.fold_sizes.training(FIRST_FOLD).rows and _has_other_means(model.estimator, data):
-        return None
-    judged = data.fold_sizes.all_judged.rows
-    return (
-        f"the model's {type(part).__name__} was fitted on {count(fitted_on, 'row')}, "
-        f"which is all that the data has, the {judged:,} judged ones included"
-    )
+    return _by_counts(model.estimator, data)
+
+
+def _is_fitted(part: Any) -> bool:
+    """A class may state its `classes_` before any fit."""
+    return isinstance(getattr(type(part), "classes_", None), property | None)
+
+
+def _by_counts(estimator: Any, data: LabelledData) -> str | None:
+    sizes = data.fold_sizes
+    total, training, judged = sizes.total, sizes.training(FIRST_FOLD), sizes.all_judged.rows
+    share = total.positives / total.rows
+    parts = [*reversed(list(_deciders(estimator))), *_parts(estimator)]
+    for part in parts:
+        found = training_size(part, share)
+        if found is None:
+            continue
+        opening = f"the model's {type(part).__name__} was fitted on {found}"
+        # The training rows explain it, as they are or oversampled. Earlier steps make no decisions.
+        if training.rows and (found.is_about(training.rows) or found.rows == 2 * training.negatives):
+            return None
+        if any(map(found.is_about, (total.rows, data.classes.rows))):
+            if training.rows or _may_be_this_data(estimator, found, data):
+                return f"{opening}, as many as the data has with its {judged:,} judged rows"
+        elif not training.rows:
+            continue
+        elif found.rows == 2 * total.negatives:
+            return f"{opening}, as many as oversampling all the data gives, its judged rows included"
+        elif found.has_share_near(share) and training.rows + judged / 4 < found.rows < 1.05 * total.rows:
+            return f"{opening}, and only {training.rows:,} of the data's {total.rows:,} are not judged"
+    return None
+
+
+def _may_be_this_data(estimator: Any, found: TrainingSize, data: LabelledData) -> bool:
+    """Another file may have just as many rows. It is unlikely to have the same positives and means too."""
+    total = data.fold_sizes.total
+    if (
+        found.rare_share is not None
+        and abs(found.rare_share * found.rows - min(total.positives, total.negatives)) > 0.5
+    ):
+        return False
+    scalers = [part for part in _parts(estimator) if getattr(part, "mean_", None) is not None]
+    learnt = np.concatenate([[], *(np.ravel(part.mean_) for part in scalers)])
+    learnt = learnt[learnt != learnt.round(2)]  # a round mean, as of a constant, fits any file
+    features = data.roles.features
+    names = data.rows.map(lambda rows: [name for name in features if not rows.table.is_text(name)]).first()
+    if not len(learnt) or not names:
+        return found.is_exact
+
+    def sums(rows: Rows) -> Any:
+        columns = map(rows.table.numbers, names)
+        return np.array([(np.nansum(column), np.isfinite(column).sum()) for column in columns])
+
+    totals, filled = data.rows.total(sums).T
+    return bool(np.isclose(totals / filled.clip(1), learnt[:, None], rtol=1e-5, atol=1e-7).any())
 
 
 def _deciders(estimator: Any) -> Iterator[Any]:
@@ -98,52 +126,6 @@ def _parts(estimator: Any) -> Iterator[Any]:
             yield from _parts(own[name])
 
 
-def _row_count(part: Any) -> int | None:
-    for read in _ROW_COUNTS:
-        with suppress(AttributeError, TypeError, LookupError, ValueError):
-            return round(float(read(part)))
-    return None
-
-
-def _share_fitted(boosting: Any) -> float:
-    return float(1 - (boosting.validation_fraction or 0)) if boosting.do_early_stopping_ else 1
-
-
-def _xgboost_rows(model: Any) -> float:
-    """Before the first tree every row has the base score, and so adds the same to the root's cover."""
-    booster = model.get_booster()
-    base = float(
-        json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"].strip("[]")
-    )
-    cover: float = json.loads(booster[:1].get_dump(with_stats=True, dump_format="json")[0])["cover"]
-    return cover / (base * (1 - base))
-
-
-def _lightgbm_leaves(model: Any) -> list[Ints]:
-    lines = model.booster_.model_to_string(num_iteration=_BOOSTED_TREES).splitlines()
-    return [
-        np.array(line.split("=")[1].split(), dtype=int) for line in lines if line.startswith("leaf_count=")
-    ]
-
-
-def _has_other_means(estimator: Any, data: LabelledData) -> bool:
-    """Whether it has a scaler, and none of the means that it learnt is one of this data's."""
-    scalers = [part for part in _parts(estimator) if getattr(part, "mean_", None) is not None]
-    names = data.rows.map(
-        lambda rows: [name for name in data.roles.features if not rows.table.is_text(name)]
-    ).first()
-    if not scalers or not names:
-        return False
-
-    def sums(rows: Rows) -> Any:
-        columns = map(rows.table.numbers, names)
-        return np.array([(np.nansum(column), np.isfinite(column).sum()) for column in columns])
-
-    totals, filled = data.rows.total(sums).T
-    learnt = np.concatenate([np.ravel(part.mean_) for part in scalers])
-    return not np.isclose(totals / filled.clip(1), learnt[:, None], rtol=1e-5, atol=1e-7).any()
-
-
 class _Leaves(NamedTuple):
     """A leaf knows how many rows it was grown on. If they are in the data, at least that many reach it."""
 
@@ -161,7 +143,7 @@ class _Leaves(NamedTuple):
             if hasattr(tree, "tree_")
         ]
         if hasattr(last, "booster_"):
-            sizes = _lightgbm_leaves(last)
+            sizes = lightgbm_leaves(last)
         elif trees and not hasattr(last, "estimators_features_"):  # there, each tree has columns of its own
             sizes = [np.where(tree.children_left < 0, tree.n_node_samples, 0) for tree in trees]
         else:
@@ -182,7 +164,7 @@ class _Leaves(NamedTuple):
                 )
                 leaves = np.column_stack([tree.apply(inputs) for tree in trees])
             else:
-                leaves = last.predict(inputs, pred_leaf=True, num_iteration=_BOOSTED_TREES).reshape(
+                leaves = last.predict(inputs, pred_leaf=True, num_iteration=BOOSTED_TREES).reshape(
                     len(rows), -1
                 )
             sides = (rows.folds == TRAINING, rows.folds != TRAINING)
@@ -194,7 +176,8 @@ class _Leaves(NamedTuple):
 
     @property
     def hold_other_rows(self) -> bool:
-        return int((self.training + self.judged < self.grown_on).sum()) >= _CLEAR
+        short = int((self.training + self.judged < self.grown_on).sum())
+        return short >= min(_CLEAR, np.count_nonzero(self.grown_on) / 10)
 
     @property
     def hold_judged_rows(self) -> bool:

@@ -71,9 +71,8 @@ def _suspicions(
     yield from columns
     # A leaking column would carry the model through any other second look.
     leaking = [name for each in columns for name in each.columns if name not in accepted]
-    cleaned = replace(scored, data=without_columns(scored, leaking))
-    yield from suspect_split(cleaned)
-    yield from suspect_resampling(cleaned, [name for name in features.used if name not in leaking])
+    yield from suspect_split(replace(scored, data=without_columns(scored, leaking)))
+    yield from suspect_resampling(scored, features.used)
     yield from copies.suspicions
 
 

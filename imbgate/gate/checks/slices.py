@@ -13,7 +13,7 @@ from imbgate.result.record import Check, Slice, SliceKey
 from imbgate.spec.plan import Plan
 from imbgate.stats.chance import ALPHA
 from imbgate.stats.limits import Limit
-from imbgate.stats.metric_types import F1Score, Proportion
+from imbgate.stats.metric_types import CountMetric
 
 
 class SliceFindings(NamedTuple):
@@ -25,9 +25,10 @@ def check(scores: MethodScores, scored: ScoredData, plan: Plan) -> SliceFindings
     roles = scored.data.roles
     measured = {column: _measure(column, scores, scored, plan) for column in roles.slices}
     thin = sum(
-        0 < each.tally.evidence < plan.spec.gate.min_positives
+        not each.has_enough_positives
+        and any(each.estimates[floor.metric.name].value is not None for floor in floors)
         for column, written in roles.slices.items()
-        if plan.slice_floors(written)
+        for floors in [plan.slice_floors(written)]
         for each in measured[column].values()
     )
     findings = SliceFindings({}, [])
@@ -98,7 +99,7 @@ def _check_floor(
     found = check_limit(floor, measured, line)
     message = f"{where}, {found.message}"
     if not measured.has_enough_positives:
-        message += ". The slice is thin, but an exact test puts the gap beyond noise"
+        message += ". The slice is thin, but the gap is beyond noise even so"
     elif (
         found.failed and found.value and found.value.value is not None and not floor.allows(found.value.value)
     ):
@@ -107,9 +108,11 @@ def _check_floor(
 
 
 def _is_surely_under(floor: Limit, measured: Measurement, alpha: float) -> bool:
-    """Only some metrics have an exact test. One row is never enough, however high the floor."""
-    metric = floor.metric
-    if not isinstance(metric, Proportion | F1Score) or measured.tally.evidence < 2:
+    """Only metrics of the counts have such a test. One mistake is never enough, however high the floor."""
+    metric, rows = floor.metric, measured.confusion
+    misses = min(rows.fn, measured.tally.evidence)  # those of one entity are one
+    false_alarms = 0 if metric.about in ("positives", "money") else rows.fp
+    if not isinstance(metric, CountMetric) or misses + false_alarms < 2:
         return False
     value = measured.estimates[metric.name].value
     if value is None or floor.allows(value):

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from imbgate.core.table import hashes
 from imbgate.core.wording import count, listing, quoted
 from imbgate.dataset.scored import ScoredData
 from imbgate.gate.leaks.giveaways import Giveaways, find_giveaways
 from imbgate.gate.leaks.label_means import is_label_mean
 from imbgate.gate.leaks.suspicion import Suspicion, rescored, without_columns
-from imbgate.gate.single_features import FeatureFindings
+from imbgate.gate.single_features import ClassSample, FeatureFindings
 
+_MANY_VALUES = 30
 _NOISE = 1  # standard errors. Both runs judge the same rows, so they share most of their luck
 
 
@@ -49,9 +53,18 @@ def _signs(scored: ScoredData, features: FeatureFindings, names: list[str]) -> I
             [name],
         )
     # An entity whose rows are all positive is a matter for the split.
-    others = [name for name in names if name not in (*reproducing, *means, *data.roles.hints.entities)]
+    entities = [
+        name for name in data.roles.hints.entities if name in names and _has_no_usual_value(name, sample)
+    ]
+    others = [name for name in names if name not in (*reproducing, *means, *entities)]
     if giveaways := find_giveaways(data, sample, others):
         yield _giving_away(giveaways, scored)
+
+
+def _has_no_usual_value(name: str, sample: ClassSample) -> bool:
+    """Unlike a code such as `reason_id`."""
+    _, sizes = np.unique(hashes(sample.rows.table[name]), return_counts=True)
+    return bool(len(sizes) > _MANY_VALUES and sizes.max() < 0.2 * sizes.sum())
 
 
 def _reproducing(names: list[str], features: FeatureFindings, scored: ScoredData) -> Suspicion:

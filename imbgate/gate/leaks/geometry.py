@@ -11,6 +11,8 @@ _CENTS = 2  # decimals that any real amount may have
 _USUAL = 0.98  # the share of a column's values that set its grid
 _FEWEST_FOR_GRID = 20
 _NEIGHBOURS = 30
+_SIX_DIGITS = 1e-5
+_PARALLEL = 0.999  # a cosine
 _BLOCK_CELLS = 2**22
 
 
@@ -50,24 +52,44 @@ def _magnitude(values: Floats) -> Floats:
         return np.asarray(np.floor(np.log10(np.abs(values))))
 
 
-def between_others(points: Floats, asked: Ints) -> Bools:
-    """Which of these points lie on a line between two of their neighbours, as SMOTE's and ADASYN's do."""
-    columns, neighbours = points.shape[1], min(_NEIGHBOURS, len(points) - 1)
-    # In fewer dimensions more points line up by chance, so the line must be straighter.
-    bend = min(1e-4 ** (1 / (columns - 1)), 0.04)
+def rounding_of(others: Floats) -> Floats:
+    """The step that each column is rounded to. Any may have been saved with only six digits."""
+    decimals = np.quantile(_decimals(others), _USUAL, axis=0, method="higher")
+    return np.asarray(np.maximum(10.0**-decimals, _SIX_DIGITS * np.quantile(np.abs(others), _USUAL, axis=0)))
+
+
+def between_others(points: Floats, rounding: Floats, asked: Ints) -> Bools:
+    """Which of these are within rounding of a line between two neighbours, as SMOTE's and ADASYN's are."""
+    neighbours = min(_NEIGHBOURS, len(points) - 1)
     found, directions = [], []
     for block, distances in _squared_distances(points, asked):
         nearest = np.argpartition(distances, neighbours - 1, axis=1)[:, :neighbours]
-        steps = points[nearest] - points[block, None]
-        steps /= np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
-        most_opposed = (steps @ steps.transpose(0, 2, 1)).min(axis=2)
-        found.append(most_opposed.min(axis=1) < -np.cos(bend))
-        directions.append(steps[np.arange(len(block)), most_opposed.argmin(axis=1)])
-    is_between, direction = np.concatenate(found), np.concatenate(directions)
-    # Rounded values, and columns that follow from each other, line up too, but all in a few directions.
-    examples = direction[is_between][:200]
-    parallel = (np.abs(direction @ examples.T) > np.cos(bend)).sum(axis=1)
-    return np.asarray(is_between & (parallel <= max(3, len(examples) / 10)))
+        rows, lines = _lines_through((points[nearest] - points[block, None]) / rounding)
+        found.append(block[rows])
+        directions.append(lines * rounding)
+    on_line, direction = np.concatenate(found), np.concatenate(directions)
+    direction /= points[:1000].std(axis=0).clip(1e-100)
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True).clip(1e-300)
+    # Columns that follow from each other line up too, but all in a few directions.
+    examples = direction[:200]
+    parallel = (np.abs(direction @ examples.T) > _PARALLEL).sum(axis=1)
+    return np.isin(asked, on_line[parallel <= max(3, len(examples) / 5)])
+
+
+def _lines_through(steps: Floats) -> tuple[Ints, Floats]:
+    """The points that are on a line, and their lines. `steps` go to the neighbours, in units of rounding."""
+    # Few pairs lie on opposite sides in every column, so only those are measured.
+    sides = np.concatenate([steps > 0.5, steps < -0.5], axis=2).astype(np.float32)
+    first, second = np.triu_indices(steps.shape[1], 1)
+    row, pair = np.nonzero((sides @ sides.transpose(0, 2, 1))[:, first, second] == 0)
+    start, end = steps[row, first[pair]], steps[row, second[pair]]
+    line = end - start
+    along = -(start * line).sum(axis=1) / (line**2).sum(axis=1).clip(1e-300)
+    is_on_line = (np.abs(start + along[:, None] * line) <= 1).all(axis=1)
+    # Unless it is long in two columns, a line leaves no room to be off it.
+    is_on_line &= ((np.abs(start) > 1.5) & (np.abs(end) > 1.5)).sum(axis=1) >= 2
+    rows, first_lines = np.unique(row[is_on_line], return_index=True)
+    return rows, line[is_on_line][first_lines]
 
 
 def nearness(points: Floats, folds: Ints, asked: Ints) -> Floats:
@@ -103,7 +125,9 @@ def _radius(squared_distances: Floats) -> Floats:
 def _squared_distances(points: Floats, asked: Ints) -> Iterator[tuple[Ints, Floats]]:
     """From each block of the asked points to all the others."""
     squares = np.einsum("ij,ij->i", points, points)
-    for block in np.array_split(asked, min(len(asked) * len(points) // _BLOCK_CELLS + 1, len(asked))):
+    for block in np.array_split(
+        asked, min(len(asked) * max(len(points), 2000) // _BLOCK_CELLS + 1, len(asked))
+    ):
         distances = -2 * points[block] @ points.T
         distances += squares
         distances += squares[block, None]

@@ -18,6 +18,7 @@ _FEWEST_POSITIVES = 5
 _PURE = 0.95  # the share of positives among the rows with a telling value
 _LIKE_THE_LABEL = 0.8  # the same, for a value that nearly all the positives have
 _NEARLY_ALL = 0.9
+_FEW_OTHERS = 0.03  # of the negatives. Where positives are common, purity alone says little
 _CHANCE = 1e-3  # that any value of any column is pure by luck
 _FEW_VALUES = 12  # a column of numbers with more is a measurement
 _SHARE_OF_CODE, _SHARE_OF_SENTINEL = 0.02, 0.3  # of the positives, that a telling value must have
@@ -63,7 +64,11 @@ def find_giveaways(data: LabelledData, sample: ClassSample, names: list[str]) ->
         return Confusion(*data.rows.total(count).tolist())
 
     alone = {name: counted({name: found}) for name, found in proposed.items()}
-    confirmed = [name for name, found in alone.items() if _is_pure(found.tp, found.fp, found.positives)]
+    confirmed = [
+        name
+        for name, found in alone.items()
+        if _is_pure(found.tp, found.fp, found.positives, found.negatives)
+    ]
     if not confirmed:
         return None
     together = counted({name: proposed[name] for name in confirmed})
@@ -72,9 +77,13 @@ def find_giveaways(data: LabelledData, sample: ClassSample, names: list[str]) ->
     return Giveaways(sorted(confirmed, key=lambda name: -alone[name].tp), together)
 
 
-def _is_pure(positives: Floats | float, negatives: Floats | float, all_positives: float) -> Bools:
+def _is_pure(
+    positives: Floats | float, negatives: Floats | float, all_positives: float, all_negatives: float
+) -> Bools:
     needed = np.where(positives >= _NEARLY_ALL * all_positives, _LIKE_THE_LABEL, _PURE)
-    return np.asarray(positives >= needed * (positives + negatives))
+    return np.asarray(
+        (positives >= needed * (positives + negatives)) & (negatives <= _FEW_OTHERS * all_negatives)
+    )
 
 
 def _telling(column: Column, sample: ClassSample, fewest: float) -> Telling | None:
@@ -92,7 +101,7 @@ def _telling(column: Column, sample: ClassSample, fewest: float) -> Telling | No
     unusual, unusual_negatives = total - positives[usual], negatives.sum() - negatives[usual]
     if (
         unusual >= fewest
-        and _is_pure(unusual, unusual_negatives, total)
+        and _is_pure(unusual, unusual_negatives, total, negatives.sum())
         and not _is_graded(column, positive, value_of != usual)
     ):
         return Telling(values[[usual]], is_inverted=True)
@@ -104,7 +113,7 @@ def _telling(column: Column, sample: ClassSample, fewest: float) -> Telling | No
     else:
         is_blank = np.isnan(column[first_rows])
     needed = np.maximum(fewest, np.where(is_blank, _SHARE_OF_CODE, share) * total)
-    is_telling = (positives >= needed) & _is_pure(positives, negatives, total)
+    is_telling = (positives >= needed) & _is_pure(positives, negatives, total, negatives.sum())
     if not isinstance(column, TextColumn) and _is_end_of_ramp(column, positive, is_telling[value_of]):
         is_telling &= is_blank
     return Telling(values[is_telling]) if is_telling.any() else None

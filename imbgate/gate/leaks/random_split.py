@@ -12,24 +12,55 @@ from imbgate.core.table import Column, TextColumn
 from imbgate.core.wording import as_yaml, quoted
 from imbgate.dataset.labelled import LabelledData, label_rows
 from imbgate.dataset.scored import ScoredData
-from imbgate.dataset.splits import on_both_sides
+from imbgate.dataset.splits import TRAINING, has_both_classes, on_both_sides
 from imbgate.formats import dates
 from imbgate.gate.leaks.suspicion import Suspicion, rescored, with_columns, without_columns
 from imbgate.spec.keys import SplitSection
 from imbgate.spec.plan import SplitRule
+from imbgate.stats.curve import Curve
 
 # In standard errors. Labels that cluster are evidence already, and a date is none.
 _ENTITY_NOISE, _TIME_NOISE = 1, 2
 _CLUSTERED = 3  # standard errors
 _FEWEST_ENTITIES = 10
 _MOST_TRIED = 3  # columns of each kind, as each costs a fit
-_DATED = 0.9  # the share of rows that the rows' own time must be known for
+_DATED = 0.7  # the share of rows that the rows' own time must be known for
 _GENERATION = 15  # years. A date this long before another is a birth's, whatever its name
+_SAMPLE, _TELLS_SIDES = 3000, 0.15  # rows, and how far a ROC AUC may be from 0.5
 _KEY = "\0key"  # the column that the second split goes by
 
 
 def suspect_split(scored: ScoredData) -> list[Suspicion]:
-    return [*_entities(scored), *_times(scored)]
+    data = scored.data
+    if not (data.roles.hints.entities or data.roles.hints.times):
+        return []
+    times = {name: _as_times(data.rows.first().table[name]) for name in data.roles.hints.times}
+    if data.plan.split.kind == "column" and not _looks_random(data, times):
+        return []
+    return [*_entities(scored), *_times(scored, times)]
+
+
+def _looks_random(data: LabelledData, times: dict[str, Floats]) -> bool:
+    """Of the user's own split: its sides take turns in the file, and no time or number tells them apart."""
+    rows = data.rows.first()
+    is_judged = rows.folds != TRAINING
+    turns_by_chance = 2 * is_judged.mean() * (1 - is_judged.mean())
+    if (is_judged[1:] != is_judged[:-1]).mean() < turns_by_chance / 2:
+        return False
+    spread = np.random.default_rng(0).integers(len(rows), size=_SAMPLE)
+    table = rows.table.take(spread)
+    columns = [own[spread] for own in times.values()]
+    columns += [table.numbers(name) for name in data.roles.features if not table.is_text(name)]
+    if not has_both_classes(is_judged[spread]):
+        return False
+    areas = (Curve.of(is_judged[spread], np.nan_to_num(column)).roc_auc.value for column in columns)
+    return all(abs(area - 0.5) < _TELLS_SIDES for area in areas)
+
+
+def _judged_share(data: LabelledData) -> float:
+    if data.plan.split.kind == "folds":
+        return SplitSection().test_size
+    return data.plan.split.test_size or data.fold_sizes.all_judged.rows / data.fold_sizes.total.rows
 
 
 def _entities(scored: ScoredData) -> Iterator[Suspicion]:
@@ -47,6 +78,11 @@ def _entities(scored: ScoredData) -> Iterator[Suspicion]:
             )
             look = rescored(scored, "split by it,", partial(_by_entity, scored, name, entity), _ENTITY_NOISE)
             remedy = f"If the model will meet new ones, write `entity: {as_yaml(name)}`"
+            if data.plan.split.is_given:
+                remedy = (
+                    "If the model will meet new ones, keep each on one side, as `split: "
+                    f"{{group: {as_yaml(name)}}}` does"
+                )
             yield Suspicion("entity", sign, remedy, [name], second_look=look)
 
 
@@ -71,18 +107,19 @@ def _labels_cluster(entity: Ints, positive: Bools) -> bool:
 def _by_entity(scored: ScoredData, name: str, entity: Ints) -> LabelledData:
     data = without_columns(scored, [name])
     key = TextColumn(entity, list(map(str, range(entity.max() + 1))))
-    roles = replace(data.roles, entity=_KEY, split_group=_KEY)
-    plan = replace(data.plan, split=data.plan.split._replace(group=_KEY))
+    roles = replace(data.roles, entity=_KEY, split_group=_KEY, split_column=None)
+    split = SplitRule("random", _judged_share(data)) if data.plan.split.is_given else data.plan.split
+    plan = replace(data.plan, split=split._replace(group=_KEY))
     table = with_columns(data.rows.first().table, {_KEY: key})
     return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)
 
 
-def _times(scored: ScoredData) -> Iterator[Suspicion]:
+def _times(scored: ScoredData, columns: dict[str, Floats]) -> Iterator[Suspicion]:
     data = scored.data
-    columns = {name: _as_times(data.rows.first().table[name]) for name in data.roles.hints.times}
     dated = {name: times for name, times in columns.items() if np.isfinite(times).mean() >= _DATED}
     years = {name: _year(float(np.nanmedian(times))) for name, times in dated.items()}
-    own = [name for name in dated if years[name] > max(years.values()) - _GENERATION]
+    latest = max((year for year in years.values() if year), default=0)
+    own = [name for name, year in years.items() if year is None or year > latest - _GENERATION]
     for name in [data.roles.time] if data.roles.time in dated else own[:_MOST_TRIED]:
         sign = (
             f"the rows have a time in {quoted(name)}, and a random split lets the model learn from later ones"
@@ -94,8 +131,10 @@ def _times(scored: ScoredData) -> Iterator[Suspicion]:
         yield Suspicion("time", sign, remedy, [name], second_look=look)
 
 
-def _year(time: float) -> float:
-    """Of 20240131, or of seconds or a finer unit since 1970."""
+def _year(time: float) -> float | None:
+    """Of 20240131, or of seconds or a finer unit since 1970. Small numbers count something else."""
+    if abs(time) < 1e6:
+        return None
     if 1.9e7 < time < 2.1e7:
         return time / 10_000
     while time > 1e10:
@@ -114,8 +153,7 @@ def _by_time(scored: ScoredData, name: str, times: Floats) -> LabelledData:
     """The few rows with no time count as the earliest."""
     data = without_columns(scored, [name])
     key = np.where(np.isnan(times), np.nanmin(times), times)
-    roles = replace(data.roles, split_time=_KEY, split_group=None)
-    share = data.plan.split.test_size or SplitSection().test_size
-    plan = replace(data.plan, split=SplitRule("time", share, time=_KEY))
+    roles = replace(data.roles, split_time=_KEY, split_group=None, split_column=None)
+    plan = replace(data.plan, split=SplitRule("time", _judged_share(data), time=_KEY))
     table = with_columns(data.rows.first().table, {_KEY: key})
     return label_rows(Batches.of(table), plan, roles, date_columns=data.date_columns)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -79,8 +80,12 @@ def _levelled(data: LabelledData, names: Sequence[str]) -> LabelledData:
     return replace(data, rows=data.rows.map(levelled))
 
 
+def leaving_out(positions: Ints, rows: Rows) -> Rows:
+    return rows.where(~np.isin(rows.positions, positions))
+
+
 def without_rows(data: LabelledData, positions: Ints) -> LabelledData:
-    split, rows = data.plan.split, data.rows.map(lambda rows: rows.where(~np.isin(rows.positions, positions)))
+    split, rows = data.plan.split, data.rows.map(partial(leaving_out, positions))
     sizes = rows.total(lambda batch: FoldSizes.count(batch.folds, batch.positive, split))
     sizes.refuse_unworkable(data.plan)
     return replace(data, rows=rows, fold_sizes=sizes)

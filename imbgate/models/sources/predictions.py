@@ -1,5 +1,6 @@
 """`predictions`: a model's scores or decisions, in a column of the data or of a second file."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from imbgate.core.progress import Progress, no_progress
 from imbgate.core.stamps import Stamp
 from imbgate.core.wording import quoted
 from imbgate.dataset.dataset import Dataset
+from imbgate.dataset.hints import with_hints
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.reading import Request
 from imbgate.dataset.roles import Roles, schema_for
@@ -49,7 +51,7 @@ class PredictionsSource(ModelSource):
         read_labels = partial(super().read, engine)
         if self._second_file is None:
             return read_labels()
-        return joined(read_labels, self._second_file, self._scale, engine, self.plan)
+        return joined(read_labels, self._second_file, self._second_roles, self._scale, engine, self.plan)
 
     def validate(self) -> tuple[LabelledData, str]:
         data = self.read(Engine())
@@ -59,7 +61,7 @@ class PredictionsSource(ModelSource):
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         plan, rows = self.plan, data.rows
         if self._second_file:
-            (name,) = self._second_file.request.columns
+            name, *_ = self._second_file.request.columns
             is_complete = not any(rows.collect(lambda batch: np.isnan(batch.scores).any()))
         else:
             name = data.roles.score or data.roles.decision or ""
@@ -91,4 +93,18 @@ class PredictionsSource(ModelSource):
         if column == own_id or (is_the_dataset and column == label):
             cause = f"{quoted(column)} is already `{'id' if column == own_id else 'label'}`"
             raise input_error(self.plan.at("predictions", key), cause, "Name another column.")
-        return self.shared.files.order(dataset, Request((), (column,), schema, in_memory=True, id=own_id))
+        ignored = [
+            dataset.column(reference, self.plan.at("ignore", index))
+            for index, reference in enumerate(self.plan.spec.ignore)
+            if dataset.first.find(str(reference)) or not self._is_in_dataset(reference)
+        ]
+        taken = replace(self._roles, label=own_id, score=column, ignored=ignored)
+        self._second_roles = with_hints(taken, self.plan, dataset.first_cells)
+        hinted = (*self._second_roles.hints.sides, *self._second_roles.hints.weights)
+        request = Request(
+            (), (column, *hinted), schema, in_memory=True, id=own_id, optional=frozenset(hinted)
+        )
+        return self.shared.files.order(dataset, request)
+
+    def _is_in_dataset(self, reference: str | int) -> bool:
+        return isinstance(reference, int) or bool(self._dataset.first.find(reference))

@@ -47,9 +47,18 @@ def test_rows_made_up_before_the_split_fail(project, sampler, decimals):
     assert "F1 goes from" in check(result, "leakage").message
 
 
-def test_rounding_does_not_hide_them(project):
-    result = project.run(sampled(weak(), SMOTE(random_state=0)).round(3), **KEYS)
+@pytest.mark.parametrize("decimals", [2, 3])
+def test_rounding_does_not_hide_them(project, decimals):
+    result = project.run(sampled(weak(decimals), SMOTE(random_state=0)).round(decimals), **KEYS)
     assert findings(result) == [("made_up_rows", [], "failed")]
+
+
+def test_nor_do_whole_numbers(project):
+    data = weak()
+    data = (data * [20, 300, 50, 5000, 10, 1]).astype(int)
+    assert findings(project.run(sampled(data, SMOTE(random_state=0)), **KEYS)) == [
+        ("made_up_rows", [], "failed")
+    ]
 
 
 def test_made_up_rows_fail_even_if_the_floors_are_met_without_them(project):
@@ -63,10 +72,10 @@ def test_one_measurement_shows_them_by_its_decimals(project):
     assert "more decimals" in check(project.run(data), "leakage").message
 
 
-@pytest.mark.parametrize(("decimals", "kind"), [(None, "copies"), (2, "made_up_rows")])
-def test_jitter_before_the_split_fails(project, decimals, kind):
+@pytest.mark.parametrize("decimals", [None, 2])
+def test_jitter_before_the_split_fails(project, decimals):
     result = project.run(jittered(weak(decimals)), **KEYS)
-    assert findings(result) == [(kind, [], "failed")]
+    assert findings(result) == [("copies", [], "failed")]
     assert "near copy" in check(result, "leakage").message
 
 
