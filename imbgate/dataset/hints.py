@@ -23,7 +23,8 @@ _DIGESTED_COLUMNS = 12
 _FEWEST_VALUES = 3
 
 _SAMPLING_WEIGHT = re.compile(
-    r"\b((sampl\w*|survey|design|case|row|instance|example|importance|prob\w*|ipw?|p) ?(weights?|wts?|wgts?)|ipw)\b"
+    r"\b((sampl\w*|survey|design|case|row|instance|example|importance|prob\w*|ipw?|p)"
+    r" ?(weights?|wts?|wgts?)|ipw)\b"
 )
 _WEIGHT = re.compile(r"weight|wgt|\bwts?\b|^w$")
 _ID = r"(id|uid|uuid|guid|key|no|nr|num|number|code|name|hash|ref)"
