@@ -18,6 +18,10 @@ MARKS = [
     ("is_train", 1, 0),
     ("isTrain", True, False),
     ("is_test", "no", "yes"),
+    ("is_valid", 0, 1),
+    ("sample", "trn", "OOT"),
+    ("Partition", "1_Training", "2_Testing"),
+    ("source", "train.csv", "test.csv"),
 ]
 
 
@@ -100,3 +104,25 @@ def test_pandas_objects_in_different_orders_are_refused():
             imbgate.evaluate(DATA.label, floors=floors, **arguments)
     held_out = shuffled[:900]
     assert imbgate.evaluate(held_out.label, pd.Series(held_out.score.to_numpy()), floors=floors).passed
+
+
+def test_so_are_those_with_an_index_of_two_levels():
+    data = DATA.set_index([DATA.index // 7, DATA.index % 7])
+    with pytest.raises(imbgate.InputError, match="same labels in different orders"):
+        imbgate.evaluate(data.label, data.score.sample(frac=1, random_state=0), floors={"recall": 0.3})
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "words"),
+    [
+        ("split", np.where(IS_HELD_OUT, "test", "train"), "marks 2,500"),
+        ("sample_weight", 1 + DATA.index % 7, "sampling weight"),
+    ],
+)
+def test_a_second_file_is_asked_about_too(project, name, cells, words):
+    data = DATA.assign(id=DATA.index)
+    project.write("scores.csv", data[["id", "score"]].assign(**{name: cells}))
+    keys = {"id": "id", "predictions": {"file": "scores.csv", "score": "score"}}
+    assert words in project.refusal(data[["id", "label"]], **keys)
+    assert counts(project.run(ignore=name, **keys)) == counts(gate(DATA))
+    assert '"nowhere"' in project.refusal(ignore=[name, "nowhere"], **keys)

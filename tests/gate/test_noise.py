@@ -72,3 +72,9 @@ def test_a_model_must_cost_less_than_none(miss, cheaper):
 
 def test_a_tuned_threshold_heeds_that(project):
     assert project.run(table(4000), costs={"miss": 60, "false_alarm": 1}).passed
+
+
+def test_a_thin_slice_of_false_alarms_fails_a_floor_on_precision():
+    data = pd.concat([shops(), from_counts(1, 30, 0, 20).assign(shop="small")])
+    result = gate(data, slices={"shop": {"floors": {"precision": 0.5}}})
+    assert check(result, "slice.shop=small.precision").passed is False

@@ -40,6 +40,11 @@ def test_trees_show_a_fit_on_some_of_the_judged_rows(project, name):
     assert judged(project, name, DATA.sample(1000, random_state=0)) == SEEN
 
 
+@pytest.mark.parametrize("name", ["boosting", "neighbours"])
+def test_a_count_shows_a_fit_on_more_than_the_training_rows(project, name):
+    assert judged(project, name, DATA[:1350]) == SEEN
+
+
 @pytest.mark.parametrize("name", ["forest", "LightGBM", "scaled regression"])
 def test_another_file_of_as_many_rows_is_not_this_one(project, name):
     assert judged(project, name, table(1500, seed=1), DATA.drop(columns="side"), "none") == []

@@ -48,6 +48,22 @@ def test_a_column_that_gives_away_a_part_of_the_positives_fails(project, spellin
     assert f"to {figure(value(without, 'f1'))}" in check(result, "leakage").message
 
 
+def test_a_code_with_the_name_of_an_entity_is_one_too(project):
+    data = weak()
+    data["reason_id"] = PARTIAL["code"](data.label, np.random.default_rng(1))
+    assert findings(project.run(data, **TREES))[0] == ("giveaway", ["reason_id"], "failed")
+
+
+def test_a_factory_that_takes_no_constant_is_still_judged_again(project):
+    project.write(
+        "train.py", "from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis as build"
+    )
+    data = table(2500, shift=3)
+    data["after"] = np.where(some(data.label, np.random.default_rng(1)), 9, data.index % 5)
+    result = project.run(data, model={"factory": "train.py:build"}, **KEYS)
+    assert findings(result) == [("giveaway", ["after"], "cleared")]
+
+
 def with_causes(data):
     cause = np.random.default_rng(1).integers(3, size=len(data))
     return data.assign(**{f"cause {number}": data.label * (cause == number) for number in range(3)})
@@ -79,6 +95,15 @@ def test_a_strong_measurement_is_no_leak(project, step):
     data = table(4000, shift=3.3)
     result = project.run(data.assign(x1=(data.x1 / step).round(), x2=0), floors={"f1": 0.7})
     assert (result.passed, findings(result)) == (True, [])
+
+
+def test_nor_is_a_sensor_that_rests_at_zero(project):
+    data, rng = weak(), np.random.default_rng(1)
+    stirs = rng.random(len(data)) < 0.003
+    data["vibration"] = np.where(
+        some(data.label, rng), rng.gamma(9, 1, len(data)), stirs * rng.random(len(data))
+    )
+    assert findings(project.run(data, **TREES)) == []
 
 
 @pytest.mark.parametrize(("scale", "decimals"), [(1, 15), (1, 2), (100, 1)])

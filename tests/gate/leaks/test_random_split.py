@@ -111,3 +111,24 @@ def test_a_bad_cell_in_an_unused_date_refuses_nothing(project):
 def test_predictions_are_not_split_again(project):
     data = drifting().assign(score=lambda frame: 1 / (1 + np.exp(2 - frame.x1)))
     assert findings(project.judge(data, split={"test_size": 0.3})) == []
+
+
+def with_random_sides(data):
+    return data.assign(side=np.where(np.random.default_rng(2).random(len(data)) < 0.3, "test", "train"))
+
+
+def test_a_split_column_that_looks_random_is_examined_too(project):
+    keys = KEYS | {"split": {"column": "side"}}
+    assert findings(project.run(with_random_sides(visits()), **keys)) == [("entity", ["patient"], "failed")]
+    assert findings(project.run(with_random_sides(drifting()), **keys)) == [("time", ["day"], "failed")]
+
+
+def test_one_that_follows_the_time_is_not(project):
+    data = drifting(turn=False)
+    data["side"] = np.where(data.index >= 2100, "test", "train")
+    assert findings(project.run(data, split={"column": "side"}, **KEYS)) == []
+
+
+def test_a_column_with_the_name_of_a_kind_can_be_accepted(project):
+    data = drifting().rename(columns={"day": "time"})
+    assert findings(project.run(data, gate={"accept": "time"}, **KEYS)) == [("time", ["time"], "accepted")]
