@@ -11,7 +11,7 @@ _CENTS = 2  # decimals that any real amount may have
 _USUAL = 0.98  # the share of a column's values that set its grid
 _FEWEST_FOR_GRID = 20
 _NEIGHBOURS = 30
-_SIX_DIGITS = 1e-5
+_SIX_DIGITS, _TEN_DIGITS = 1e-5, 1e-9
 _PARALLEL = 0.999  # a cosine
 _BLOCK_CELLS = 2**22
 
@@ -53,9 +53,14 @@ def _magnitude(values: Floats) -> Floats:
 
 
 def rounding_of(others: Floats) -> Floats:
-    """The step that each column is rounded to. Any may have been saved with only six digits."""
-    decimals = np.quantile(_decimals(others), _USUAL, axis=0, method="higher")
-    return np.asarray(np.maximum(10.0**-decimals, _SIX_DIGITS * np.quantile(np.abs(others), _USUAL, axis=0)))
+    """The step that each column is rounded to. Unless it shows many more, it may have only six digits."""
+    decimals = _decimals(others)
+    has_many_digits = (decimals + _magnitude(others) >= _MOST_DECIMALS) & (
+        others.clip(-1e38, 1e38).astype(np.float32) != others
+    )
+    relative = np.where(has_many_digits.mean(axis=0) > 0.25, _TEN_DIGITS, _SIX_DIGITS)
+    step = 10.0 ** -np.quantile(decimals, _USUAL, axis=0, method="higher")
+    return np.asarray(np.maximum(step, relative * np.quantile(np.abs(others), _USUAL, axis=0)))
 
 
 def between_others(points: Floats, rounding: Floats, asked: Ints) -> Bools:
@@ -68,12 +73,15 @@ def between_others(points: Floats, rounding: Floats, asked: Ints) -> Bools:
         found.append(block[rows])
         directions.append(lines * rounding)
     on_line, direction = np.concatenate(found), np.concatenate(directions)
-    direction /= points[:1000].std(axis=0).clip(1e-100)
-    direction /= np.linalg.norm(direction, axis=1, keepdims=True).clip(1e-300)
-    # Columns that follow from each other line up too, but all in a few directions.
-    examples = direction[:200]
-    parallel = (np.abs(direction @ examples.T) > _PARALLEL).sum(axis=1)
-    return np.isin(asked, on_line[parallel <= max(3, len(examples) / 5)])
+    # Columns that follow from each other line up too, but all in a few directions, at any scale.
+    is_parallel = _parallels(direction) & _parallels(direction / points[:1000].std(axis=0).clip(1e-100))
+    return np.isin(asked, on_line[is_parallel.sum(axis=1) <= max(3, is_parallel.shape[1] / 5)])
+
+
+def _parallels(directions: Floats) -> Bools:
+    """Which of the first 200 each is parallel to."""
+    units = directions / np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-300)
+    return np.asarray(np.abs(units @ units[:200].T) > _PARALLEL)
 
 
 def _lines_through(steps: Floats) -> tuple[Ints, Floats]:

@@ -147,3 +147,11 @@ def test_decimals_are_counted_as_they_are_written():
     written = np.array([[3.0], [0.1 + 0.2], [-12.125], [1234.5678], [np.nan]])
     grid = np.random.default_rng(0).uniform(1, 99, (200, 1)).round(1)
     assert geometry.off_grid(written, grid).tolist() == [False, False, True, True, False]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_smote_on_two_precise_columns_of_unlike_scales(project, dtype):
+    data = weak()
+    data = pd.DataFrame({"balance": 800 + 450 * data.x1, "income": 33_000 + 13_000 * data.x2}).astype(dtype)
+    data = sampled(data.assign(label=weak().label), SMOTE(random_state=0))
+    assert findings(project.run(data, **KEYS)) == [("made_up_rows", [], "failed")]
