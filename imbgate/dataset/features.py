@@ -19,10 +19,13 @@ from imbgate.spec.plan import Plan
 _ID_WORD = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|idx|index|key|no|nr|num|number|rownames?)[\W_]*$|^id[\W_])|[a-z](ID|Id)$"
 )
+_FEWEST_TEXTS, _MANY_TEXTS = 20, 0.1  # and as a share of the rows. Fewer are categories with long names
 _PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
-def with_candidate_features(roles: Roles, schema: Schema, dataset: Dataset) -> Roles:
+def with_candidate_features(
+    roles: Roles, schema: Schema, dataset: Dataset, keeps_dates: bool = False
+) -> Roles:
     """Before the rows are read: those that the spec names, or else every column with no other role."""
     left_out, reserved = {}, roles.reserved
     for name in dataset.names:
@@ -34,7 +37,7 @@ def with_candidate_features(roles: Roles, schema: Schema, dataset: Dataset) -> R
             left_out[name] = reserved[name]
         elif roles.features_are_named:
             left_out[name] = Exclusion.NOT_LISTED
-        elif schema.looks_like_dates(name):
+        elif schema.looks_like_dates(name) and not keeps_dates:
             left_out[name] = Exclusion.DATES
     if roles.features_are_named:
         return replace(roles, left_out=left_out)
@@ -57,11 +60,47 @@ def with_usable_features(roles: Roles, table: Table, dataset: Dataset) -> Roles:
             features.append(name)
         elif reason != Exclusion.EMPTY or name in dataset.names:  # a sheet's padding needs no mention
             left_out[name] = reason
-    if not features:
-        reasons = listing(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
+    roles = replace(roles, features=features, left_out=left_out)
+    require_features(roles, dataset)
+    return roles
+
+
+def without_free_text(roles: Roles, table: Table, dataset: Dataset) -> Roles:
+    """For a model that could only take each text for a category of its own."""
+    if roles.features_are_named:
+        return roles
+    texts = [name for name in _free_texts(roles, table) if differs_in_each_row(table.text(name))]
+    features = [name for name in roles.features if name not in texts]
+    roles = replace(
+        roles, features=features, left_out=roles.left_out | dict.fromkeys(texts, Exclusion.FREE_TEXT)
+    )
+    require_features(roles, dataset)
+    return roles
+
+
+def only_text(roles: Roles, table: Table) -> str | None:
+    """The column for a model that takes one of texts, if there is no doubt."""
+    names = roles.features if roles.features_are_named else _free_texts(roles, table)
+    return names[0] if len(names) == 1 and table.is_text(names[0]) else None
+
+
+def with_one_text(roles: Roles, table: Table, dataset: Dataset) -> Roles:
+    if name := only_text(roles, table):
+        return with_only(roles, [name], dataset)
+    place = dataset.plan.at("features" if roles.features_are_named else "model")
+    raise input_error(place, "the model takes one column of texts", "Name it, as in `features: [COLUMN]`.")
+
+
+def with_only(roles: Roles, features: list[str], dataset: Dataset) -> Roles:
+    unused = [name for name in dataset.names if name != roles.label and name not in features]
+    return replace(roles, features=features, left_out=dict.fromkeys(unused, Exclusion.UNUSED))
+
+
+def require_features(roles: Roles, dataset: Dataset) -> None:
+    if not roles.features:
+        reasons = listing(f"{quoted(name)} ({reason})" for name, reason in roles.left_out.items())
         cause = f"no column is left as a feature: {reasons or 'there is no other column'}"
         raise input_error(dataset.plan.at("dataset"), cause, "Name the ones to use in `features`.")
-    return replace(roles, features=features, left_out=left_out)
 
 
 def require_plot_columns(roles: Roles, table: Table, plan: Plan) -> None:
@@ -83,10 +122,28 @@ def exclusion_reason(name: str, column: Column, unnamed: bool) -> Exclusion | No
     return _number_exclusion(name, column, unnamed)
 
 
+def is_free_text(column: TextColumn) -> bool:
+    """Many different sentences. Names and addresses have no words in lower case."""
+    texts = list(column.counts())
+    if len(texts) < max(_FEWEST_TEXTS, _MANY_TEXTS * len(column)):
+        return False
+    sample = [text.split() for text in texts[:: len(texts) // 200 + 1]]
+    sentences = sum(len(words) >= 3 and any(word[0].islower() for word in words) for words in sample)
+    return 2 * sentences > len(sample)
+
+
+def differs_in_each_row(column: TextColumn) -> bool:
+    filled = [rows for level, rows in column.counts().items() if level.casefold() not in BLANK_LABELS]
+    return len(filled) > max(0.9 * sum(filled), 0.5 * len(column))
+
+
+def _free_texts(roles: Roles, table: Table) -> list[str]:
+    return [name for name in roles.features if table.is_text(name) and is_free_text(table.text(name))]
+
+
 def _text_exclusion(column: TextColumn) -> Exclusion | None:
     counts = column.counts()
-    filled = [rows for level, rows in counts.items() if level.casefold() not in BLANK_LABELS]
-    if not filled:
+    if all(level.casefold() in BLANK_LABELS for level in counts):
         return Exclusion.EMPTY
     if len(counts) == 1:
         return Exclusion.CONSTANT
@@ -96,8 +153,9 @@ def _text_exclusion(column: TextColumn) -> Exclusion | None:
         return Exclusion.DATES
     # A user's model gets a Parquet file's text as text, even if it holds measurements.
     is_measurements = sum("." in level and is_number(level) for level in first_levels) > 10
-    is_distinct = len(filled) > max(0.9 * sum(filled), 0.5 * len(column))
-    return Exclusion.IDENTIFIER if is_distinct and not is_measurements else None
+    if is_measurements or not differs_in_each_row(column) or is_free_text(column):
+        return None
+    return Exclusion.IDENTIFIER
 
 
 def _number_exclusion(name: str, column: Floats, unnamed: bool) -> Exclusion | None:

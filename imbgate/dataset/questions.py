@@ -19,8 +19,9 @@ def ask_about_unused_columns(
 ) -> None:
     problems = Problems()
     write = f"Move it from {second_file} to the dataset, and write" if second_file else "Write"
+    own_features = roles.features if roles.features_are_named else []
     for name in roles.hints.sides:
-        if name not in roles.features and (training := _judged_training_rows(rows, name)):
+        if name not in own_features and (training := _judged_training_rows(rows, name)):
             cause = f"{quoted(name)} marks {count(training, 'judged row')} as the model's training rows"
             remedy = (
                 f"{write} `split: {{column: {as_yaml(name)}}}` to judge only the others or, if the model "

@@ -32,6 +32,7 @@ class Exclusion(StrEnum):
     EMPTY = "empty"
     CONSTANT = "one value in every row"
     IDENTIFIER = "identifies the rows"
+    FREE_TEXT = "free text, which the model does not read"
     ROW_NUMBER = "numbers the rows"
 
 

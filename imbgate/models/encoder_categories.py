@@ -8,6 +8,7 @@ import numpy as np
 
 from imbgate.core.names import tidy
 from imbgate.dataset.schema import Schema
+from imbgate.models.native import lightgbm, xgboost
 
 WHOLE = re.compile(r"-?[0-9]{1,18}")  # fits 64 bits
 
@@ -43,16 +44,22 @@ def encoder_categories(
     if isinstance(part, list | tuple):
         for inner in part[:100]:
             yield from encoder_categories(inner, columns, within)
+    elif lightgbm.is_booster(part) or xgboost.is_booster(part):
+        library = lightgbm if lightgbm.is_booster(part) else xgboost
+        for column, values in library.categories(part):
+            yield EncoderCategories(column, _plain(values), needs_category_dtype=library is lightgbm)
     elif hasattr(type(part), "get_params") or "estimator" in getattr(part, "__dict__", ()):
         columns = list(getattr(part, "feature_names_in_", columns))
-        of_lightgbm = getattr(getattr(part, "_Booster", None), "pandas_categorical", None) or []
-        by_column = [*vars(part).get("categories_", ()), *of_lightgbm]
+        by_column = vars(part).get("categories_", ())
         for index, values in enumerate(by_column):
-            known = [value for value in np.asarray(values, dtype=object) if type(value) in (str, int)]
             column = columns[index] if len(columns) == len(by_column) else None
-            yield EncoderCategories(column, known, needs_category_dtype=bool(of_lightgbm))
+            yield EncoderCategories(column, _plain(values), needs_category_dtype=False)
         for inner in vars(part).values():
             yield from encoder_categories(inner, columns, within)
+
+
+def _plain(values: Any) -> list[Any]:
+    return [value for value in np.asarray(values, dtype=object) if type(value) in (str, int)]
 
 
 def learnt_as_text(

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from imbgate.core.arrays import Bools, Ints
 from imbgate.core.batches import Engine
+from imbgate.core.errors import ModelError
 from imbgate.core.progress import Progress
 from imbgate.core.table import Table
 from imbgate.core.threads import in_threads
@@ -32,7 +33,15 @@ class Job(NamedTuple):
 
     fold: Fold
     methods: Sequence[str]
+    gated: str | None = None  # the one of them that the verdict needs. Only its crash ends the run
     threads: int = 1
+
+
+class Crashed(Unsupported):
+    @classmethod
+    def of(cls, error: ModelError) -> Crashed:
+        """The exception's own words might hold a row's text."""
+        return cls(f"{error}, with {type(error.__cause__).__name__}" if error.__cause__ else str(error))
 
 
 class Fit(NamedTuple):
@@ -57,6 +66,14 @@ class FitInputs:
         return TrainingSet(self.features.take(rows), self.positive[rows], classes, self.learner.seed)
 
     def run(self, job: Job) -> Fits:
+        try:
+            return self._run(job)
+        except ModelError as error:  # only a user's model raises it, and that has a job for each method
+            if job.gated in job.methods:
+                raise
+            return dict.fromkeys(job.methods, Crashed.of(error))
+
+    def _run(self, job: Job) -> Fits:
         training = self.training_set(job.fold.fit_on)
         attempts = self._fit(self.learner.preprocess(training.table), training, job)
         models = {method: model for method, model in attempts.items() if isinstance(model, Fitted)}
@@ -88,7 +105,7 @@ def run_jobs(jobs: list[Job], inputs: FitInputs, engine: Engine, progress: Progr
         if is_light:
             tasks.append((number, job))
         else:
-            tasks += [(number, Job(job.fold, [method])) for method in job.methods]
+            tasks += [(number, job._replace(methods=[method])) for method in job.methods]
 
     done: list[Fits] = [{} for _ in jobs]
     results = _results([task for _, task in tasks], inputs, engine)

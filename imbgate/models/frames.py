@@ -25,6 +25,11 @@ PANDAS_BLANKS = frozenset({"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "na
 
 _INFERRED = ("int64", "float64", "bool", "text")  # the first that fits is taken
 _BOOLEANS = {"true": True, "false": False}
+_ABOUT_TYPES = re.compile(r"(?i)type|categor|convert|string|\bstr\b")
+# As LightGBM, XGBoost and pandas word it.
+_WANTS_CATEGORY = re.compile(
+    r"pandas dtypes must|categorical_feature do not match|bool or category|\.cat accessor"
+)
 _PADDED = re.compile(r"0[0-9]")
 
 
@@ -86,6 +91,15 @@ class Frames:
     def as_array(self, table: Table) -> Any:
         return self(table).to_numpy()
 
+    def as_texts(self, table: Table) -> Any:
+        """Its one column, for a vectorizer. That takes no blank."""
+        return self(table).iloc[:, 0].astype(object).fillna("")
+
+    def with_empty_texts(self, table: Table) -> Any:
+        """In place of blanks."""
+        texts = [column.name for column in self.columns.values() if column.dtype.name == "text"]
+        return self(table).fillna(dict.fromkeys(texts, ""))
+
     def __call__(self, table: Table) -> Any:
         import pandas as pd
 
@@ -110,12 +124,16 @@ class Frames:
                 raise ModelError(
                     f"{error}. It was not given {listing(lacking)}, unless `features` names that"
                 ) from cause
+            if not _ABOUT_TYPES.search(shown):
+                raise
             by_type: dict[str, list[str]] = {}
             for column in self.columns.values():
                 by_type.setdefault(column.dtype.name, []).append(quoted(column.name))
             given = "; ".join(f"{listing(names)} as {dtype}" for dtype, names in by_type.items())
-            remedy = "A column under `categorical` is given as a category"
-            raise ModelError(f"{error}. It was given {given}. {remedy}") from cause
+            hints = [f"{error}", f"It was given {given}"]
+            if _WANTS_CATEGORY.search(shown) and set(by_type) != {"category"}:
+                hints.append("A column under `categorical` is given as a category")
+            raise ModelError(". ".join(hints)) from cause
 
 
 def _dtype(stored: Dtype | None, possible: set[str], levels: set[str], is_category: bool) -> Dtype:

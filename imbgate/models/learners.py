@@ -1,15 +1,18 @@
 """What imbgate can fit, and the built-in models."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats
-from imbgate.core.table import Table
+from imbgate.core.table import Table, TextColumn
 from imbgate.core.threads import cores
 from imbgate.methods.preprocess import Preprocessor
 from imbgate.methods.training_set import TrainingSet
+from imbgate.methods.words import WordEncoder, count_words
+from imbgate.models.estimators import Classifier
 from imbgate.models.fitted import Encode, Fitted
 
 
@@ -39,8 +42,16 @@ class Logistic(Learner):
     _PILOT_ROWS = 10_000  # of each class, at least
     _NEWTON_CELLS = 10_000_000
 
+    def __init__(self, seed: int, texts: Mapping[str, TextColumn]) -> None:
+        super().__init__(seed)
+        self._word_counts = {name: count_words(column) for name, column in texts.items()}
+
     def preprocess(self, training: Table) -> Encode:
-        return Preprocessor(training, "sparse")
+        return (
+            WordEncoder(training, self._word_counts)
+            if self._word_counts
+            else Preprocessor(training, "sparse")
+        )
 
     def fit(self, encode: Encode, inputs: Any, training: TrainingSet) -> Fitted:
         from sklearn import config_context
@@ -74,7 +85,7 @@ class Logistic(Learner):
                     model.set_params(solver="lbfgs")
             elif solver != "lbfgs":
                 model.set_params(tol=1e-6)
-            return Fitted(model.fit(inputs, positive, weights), encode, [True], is_users=False)
+            return Fitted(Classifier(model.fit(inputs, positive, weights)), encode, [True], is_users=False)
 
 
 class Trees(Learner):
@@ -88,7 +99,7 @@ class Trees(Learner):
         model.fit(inputs[rows], training.positive[rows])
         if hasattr(model, "n_jobs"):
             model.n_jobs = 1  # threads add up the trees in any order, which moves a score's last digit
-        return Fitted(model, encode, [True], is_users=False)
+        return Fitted(Classifier(model), encode, [True], is_users=False)
 
 
 class Forest(Trees):
@@ -113,8 +124,4 @@ class Boosting(Trees):
         )
 
 
-BUILT_IN_LEARNERS: dict[str, type[Learner]] = {
-    "logistic_regression": Logistic,
-    "random_forest": Forest,
-    "gradient_boosting": Boosting,
-}
+TREES: dict[str, type[Trees]] = {"random_forest": Forest, "gradient_boosting": Boosting}

@@ -8,7 +8,7 @@ import numpy as np
 
 from imbgate.core.arrays import Ints
 from imbgate.core.batches import Batches, Engine
-from imbgate.core.errors import input_error
+from imbgate.core.errors import ModelError, input_error
 from imbgate.core.progress import Progress
 from imbgate.core.table import Table
 from imbgate.dataset.labelled import LabelledData
@@ -18,8 +18,10 @@ from imbgate.dataset.splits import FIRST_FOLD, Fold, SplitKeys, has_both_classes
 from imbgate.methods.registry import TUNED
 from imbgate.methods.training_set import Unsupported
 from imbgate.models.fitted import Fitted, predict
-from imbgate.models.fitting import Fit, FitInputs, Fits, Job, run_jobs
+from imbgate.models.fitting import Crashed, Fit, FitInputs, Fits, Job, run_jobs
 from imbgate.models.threshold_rule import tune, with_threshold_to_ship
+
+_OutOfFold = MethodScores | Crashed | None  # None if the rows are too few
 
 
 def train(
@@ -62,16 +64,17 @@ class _Trainer:
         # These three are of the first fold, which the plots and the advice are about.
         self._models: dict[str, Fitted] = {}
         self._tuned_threshold = 0.0
-        self._out_of_fold: dict[str, MethodScores | None] = {}
+        self._out_of_fold: dict[str, _OutOfFold] = {}
 
     def fit_methods(self) -> tuple[dict[str, MethodScores], dict[str, str]]:
         """Each method's judged rows, and the reason for each method that was skipped."""
         plan, tuned_fit = self._plan, self._plan.fit_of(TUNED)
         to_fit = list(dict.fromkeys(map(plan.fit_of, plan.methods)))
-        main_jobs = [Job(fold, to_fit) for fold in self._folds]
+        main_jobs = [Job(fold, to_fit, plan.fit_of(plan.gated)) for fold in self._folds]
         tunes_out_of_fold = plan.threshold.kind == "tuned" and not plan.threshold.in_sample
         tuning_jobs = [
-            self._tuning_jobs(fold, tuned_fit) if tunes_out_of_fold else [] for fold in self._folds
+            self._tuning_jobs(fold, tuned_fit, is_gated=plan.gated == TUNED) if tunes_out_of_fold else []
+            for fold in self._folds
         ]
 
         # All in one go, so that a cluster has them all at once.
@@ -92,6 +95,10 @@ class _Trainer:
                 self._models[method] = fits[FIRST_FOLD].model
             except Unsupported as reason:
                 skipped[method] = str(reason)
+            except ModelError as error:
+                if method == plan.gated:
+                    raise
+                skipped[method] = str(Crashed.of(error))
         return methods, skipped
 
     def training_scores(self, method: str) -> MethodScores | None:
@@ -100,6 +107,8 @@ class _Trainer:
             jobs = self._tuning_jobs(self._folds[FIRST_FOLD], fitted_as)
             self._out_of_fold[fitted_as] = self._pooled(jobs, self._run(jobs), fitted_as)
         scores = self._out_of_fold[fitted_as]
+        if isinstance(scores, Crashed):
+            return None
         if scores and method == TUNED:
             return scores.map(lambda rows: rows.at_thresholds([self._tuned_threshold]))
         return scores
@@ -113,9 +122,7 @@ class _Trainer:
             outputs[TUNED] = Output(scores, scores >= self._tuned_threshold)
         return outputs
 
-    def _judged_rows(
-        self, method: str, fits: list[Fit], out_of_fold: list[MethodScores | None]
-    ) -> MethodScores:
+    def _judged_rows(self, method: str, fits: list[Fit], out_of_fold: list[_OutOfFold]) -> MethodScores:
         by_fold = list(zip(self._folds, fits, strict=True))
         rows = self._with_outputs((fold.held_out, fit.output) for fold, fit in by_fold)
         thresholds: Sequence[float | None]
@@ -132,7 +139,9 @@ class _Trainer:
             ]
         return MethodScores(Batches.of(rows.judged()), fits[FIRST_FOLD].model.scale, thresholds)
 
-    def _threshold(self, fold: Fold, model: Fitted, out_of_fold: MethodScores | None) -> float:
+    def _threshold(self, fold: Fold, model: Fitted, out_of_fold: _OutOfFold) -> float:
+        if isinstance(out_of_fold, Crashed):
+            raise out_of_fold
         rule, training = self._plan.threshold, out_of_fold
         if rule.value is not None:
             return rule.value
@@ -148,14 +157,17 @@ class _Trainer:
             raise Unsupported(f"with a gap of {gap} before each fold, {reason}" if gap else reason)
         return tune(training, self._plan, len(fold.held_out))
 
-    def _tuning_jobs(self, outer: Fold, method: str) -> list[Job]:
+    def _tuning_jobs(self, outer: Fold, method: str, is_gated: bool = False) -> list[Job]:
         training, gap = outer.fit_on, self._plan.split.parsed_gap
         folds = tuning_folds(self._split_keys.take(training), self._plan.spec.seed, gap.length if gap else 0)
-        return [Job(Fold(training[fold.fit_on], training[fold.held_out]), [method]) for fold in folds]
+        gated = method if is_gated else None
+        return [Job(Fold(training[fold.fit_on], training[fold.held_out]), [method], gated) for fold in folds]
 
-    def _pooled(self, jobs: list[Job], done: list[Fits], method: str) -> MethodScores | None:
+    def _pooled(self, jobs: list[Job], done: list[Fits], method: str) -> _OutOfFold:
         """The scores that tuning folds gave to the rows that they did not fit."""
         attempts = [(job.fold.held_out, fits[method]) for job, fits in zip(jobs, done, strict=True)]
+        if crashes := [attempt for _, attempt in attempts if isinstance(attempt, Crashed)]:
+            return crashes[0]
         fitted = [(held_out, fit) for held_out, fit in attempts if isinstance(fit, Fit)]
         if not fitted:
             return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from imbgate.core.arrays import Ints
 from imbgate.core.wording import count
+from imbgate.models.native import lightgbm, xgboost
 
 BOOSTED_TREES = 50
 
@@ -48,8 +49,9 @@ def training_size(part: Any, positive_share: float) -> TrainingSize | None:
         lambda: TrainingSize(round(part.class_count_.sum()), _rare_share(part.class_count_)),
         lambda: TrainingSize(int(np.max(part.n_samples_seen_))),
         lambda: TrainingSize(part.n_samples_),
-        lambda: TrainingSize(int(lightgbm_leaves(part)[0].sum())),
+        lambda: TrainingSize(int(lightgbm_leaves(lightgbm.booster_of(part))[0].sum())),
         lambda: _of_xgboost(part, positive_share),
+        lambda: TrainingSize(round(part.get_leaf_weights()[: part.get_tree_leaf_counts()[0]].sum())),
     )
     for read in readers:
         with suppress(AttributeError, TypeError, LookupError, ValueError, ArithmeticError):
@@ -57,9 +59,9 @@ def training_size(part: Any, positive_share: float) -> TrainingSize | None:
     return None
 
 
-def lightgbm_leaves(model: Any) -> list[Ints]:
+def lightgbm_leaves(booster: Any) -> list[Ints]:
     """The rows in each leaf of the first trees."""
-    lines = model.booster_.model_to_string(num_iteration=BOOSTED_TREES).splitlines()
+    lines = booster.model_to_string(num_iteration=BOOSTED_TREES).splitlines()
     return [
         np.array(line.split("=")[1].split(), dtype=int) for line in lines if line.startswith("leaf_count=")
     ]
@@ -85,10 +87,11 @@ def _of_histogram_boosting(model: Any) -> TrainingSize:
 
 def _of_xgboost(model: Any, positive_share: float) -> TrainingSize:
     """Before the first tree every row has the base score, and so adds the same to the root's cover."""
-    booster, weight, subsample = model.get_booster(), model.scale_pos_weight or 1, model.subsample or 1
-    base = float(
-        json.loads(booster.save_config())["learner"]["learner_model_param"]["base_score"].strip("[]")
-    )
+    booster = xgboost.booster_of(model)
+    settings = xgboost.settings(booster)
+    weight = float(settings["objective"]["reg_loss_param"]["scale_pos_weight"])
+    base = float(settings["learner_model_param"]["base_score"].strip("[]"))
+    subsample = getattr(model, "subsample", None) or 1
     cover = json.loads(booster[:1].get_dump(with_stats=True, dump_format="json")[0])["cover"]
     rows = cover / (base * (1 - base)) / subsample / (1 + (weight - 1) * positive_share)
     share = _rarer(base) if weight == 1 else None

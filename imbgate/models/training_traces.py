@@ -12,6 +12,7 @@ from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Rows
 from imbgate.dataset.splits import FIRST_FOLD, TRAINING
 from imbgate.models.fitted import Fitted
+from imbgate.models.native import lightgbm
 from imbgate.models.training_size import BOOSTED_TREES, TrainingSize, lightgbm_leaves, training_size
 from imbgate.models.user_code import users_code
 
@@ -22,7 +23,7 @@ _CLEAR = 10  # leaves: fewer that are short of rows could be so by rounding
 def fitted_part(template: Any) -> str | None:
     """A classifier that is still fitted after cloning. A fitted scaler or embedding makes no decisions."""
     for part in _deciders(template):
-        if not hasattr(part, "steps") and hasattr(part, "classes_") and _is_fitted(part):
+        if not hasattr(part, "steps") and getattr(part, "classes_", None) is not None and _is_fitted(part):
             return (
                 f"the factory's {type(part).__name__} is already fitted, on rows "
                 "that imbgate did not choose, "
@@ -43,7 +44,7 @@ def fitted_on_judged_rows(model: Fitted, data: LabelledData) -> str | None:
             # Resampling overfills leaves too, so where there are training rows the counts still have a say.
             if leaves.hold_other_rows and not data.fold_sizes.training(FIRST_FOLD).rows:
                 return None
-    return _by_counts(model.estimator, data)
+    return _by_counts(model.predictor.model, data)
 
 
 def _is_fitted(part: Any) -> bool:
@@ -135,15 +136,15 @@ class _Leaves(NamedTuple):
 
     @classmethod
     def of(cls, model: Fitted, data: LabelledData) -> "_Leaves | None":
-        whole = getattr(model.estimator, "best_estimator_", model.estimator)
+        whole = getattr(model.predictor.model, "best_estimator_", model.predictor.model)
         *steps, last = [step for _, step in whole.steps] if hasattr(whole, "steps") else [whole]
         trees = [
             tree.tree_
             for tree in np.ravel(getattr(last, "estimators_", [last]))[:_TREES]
             if hasattr(tree, "tree_")
         ]
-        if hasattr(last, "booster_"):
-            sizes = lightgbm_leaves(last)
+        if booster := lightgbm.booster_of(last):
+            sizes = lightgbm_leaves(booster)
         elif trees and not hasattr(last, "estimators_features_"):  # there, each tree has columns of its own
             sizes = [np.where(tree.children_left < 0, tree.n_node_samples, 0) for tree in trees]
         else:

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from imbgate.core.errors import InputError, ModelError, Place, input_error
+from imbgate.core.errors import InputError, Mistake, ModelError, Place, input_error
 from imbgate.core.stamps import Stamp
 from imbgate.core.wording import quoted, suggest
 from imbgate.spec.plan import Plan
@@ -22,7 +22,7 @@ def users_code(doing: str) -> Iterator[None]:
     """A `sys.exit(0)` in the user's code is a crash too, or it would read as a pass."""
     try:
         yield
-    except (InputError, ModelError):
+    except (InputError, ModelError, Mistake):
         raise
     except (Exception, SystemExit) as error:
         raise ModelError(f"the model's code crashed while {doing}") from error
@@ -163,5 +163,5 @@ def _import(name: str, place: Place) -> ModuleType:
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise  # the module is there, but one of its own imports is not
-        remedy = "Install its package, or name its file, as in `train.py:build`."
+        remedy = "Install its package, or name its file, as in `model.py:function`."
         raise input_error(place, f"there is no module {quoted(name)}", remedy) from None

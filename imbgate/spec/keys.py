@@ -30,6 +30,8 @@ OBJECTIVES = ("floors", *(name for name, metric in COUNT_METRICS.items() if metr
 _DEFAULT_METHODS = [name for name, method in METHODS.items() if method.by_default]
 _OTHER_METHODS = [f"`{name}`" for name in METHODS if name not in _DEFAULT_METHODS]
 
+Scale = Annotated[str, one_of("scale", "probability", "raw")]
+
 
 class DatasetSection(Section):
     path: Name = Field(description="A file, a folder of parts or a glob.")
@@ -98,7 +100,17 @@ class ModelSection(Section):
     )
     file: Name | None = Field(
         default=None,
-        description="A fitted model: `.joblib` or `.pkl`, which run code when loaded, or `.skops`.",
+        description="A fitted model: LightGBM's, XGBoost's or CatBoost's own file, ONNX, `.skops`, or a "
+        "pickle, which runs code when loaded.",
+    )
+    predict: Name | None = Field(
+        default=None,
+        description="`score.py:score` or `pkg.mod:score`, from a DataFrame to the positive class's scores. "
+        "Runs code.",
+    )
+    scale: Scale = Field(
+        default="probability",
+        description="`raw` for a function or a file whose scores are not probabilities.",
     )
     positive: Names | None = Field(
         default=None,
@@ -118,9 +130,7 @@ class PredictionsSection(Section):
         default=None, description="A column of scores, higher for the positive class."
     )
     decision: ColumnRef | None = Field(default=None, description="A column of predicted classes.")
-    scale: Annotated[str, one_of("scale", "probability", "raw")] = Field(
-        default="probability", description="`raw` for scores that are not probabilities."
-    )
+    scale: Scale = Field(default="probability", description="`raw` for scores that are not probabilities.")
 
 
 class ThresholdSection(Section):

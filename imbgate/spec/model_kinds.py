@@ -26,9 +26,10 @@ class ModelKind(NamedTuple):
 
 PREDICTIONS = ModelKind(None, "predictions", finished=True)
 SAVED = ModelKind("file", "a saved model", finished=True, names="file")
+FUNCTION = ModelKind("predict", "a function's model", finished=True, names="function")
 FACTORY = ModelKind("factory", "a factory's model", finished=False, names="function")
 BUILT_IN = ModelKind("builtin", "a built-in model", finished=False)
-MODEL_KINDS = (PREDICTIONS, FACTORY, SAVED, BUILT_IN)
+MODEL_KINDS = (PREDICTIONS, FACTORY, SAVED, FUNCTION, BUILT_IN)
 
 
 def kinds_named(spec: Spec) -> list[ModelKind]:

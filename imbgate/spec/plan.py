@@ -107,6 +107,11 @@ class Plan:
         return self.spec.weight is not None or self.spec.prevalence is not None
 
     @property
+    def has_raw_scores(self) -> bool:
+        """As the spec says. A saved model may turn out to have them too."""
+        return _has_raw_scores(self.spec)
+
+    @property
     def has_entities(self) -> bool:
         return self.spec.entity is not None or self.split.group is not None
 
@@ -188,6 +193,10 @@ def _gated_method(spec: Spec, model: ModelKind) -> str:
     return NAIVE if model.runs_users_code and not spec.has("threshold") else TUNED
 
 
+def _has_raw_scores(spec: Spec) -> bool:
+    return (spec.predictions or spec.model).scale == "raw"
+
+
 def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:
     threshold = spec.threshold
     if threshold.value is not None:
@@ -195,8 +204,7 @@ def _threshold_rule(spec: Spec, model: ModelKind) -> ThresholdRule:
     if model.finished:
         if point := _point_to_judge_at(spec):
             return ThresholdRule("point", point=point)
-        raw_scores = spec.predictions is not None and spec.predictions.scale == "raw"
-        tunes = spec.has("threshold") or raw_scores
+        tunes = spec.has("threshold") or _has_raw_scores(spec)
     else:
         tunes = TUNED in spec.methods
     if not tunes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from imbgate.core.errors import Problem
 from imbgate.core.wording import listing, quoted
 from imbgate.methods.registry import AS_SHIPPED, TUNED
-from imbgate.spec.model_kinds import MODEL_KINDS, kinds_named
+from imbgate.spec.model_kinds import FACTORY, MODEL_KINDS, SAVED, kinds_named
 from imbgate.spec.plan import Plan, limit_tables
 from imbgate.spec.spec_file import Key
 from imbgate.stats.metrics import metric_named
@@ -122,10 +122,16 @@ def _model(plan: Plan) -> Mistakes:
     for kind in named:
         if kind.key and kind.names == "function" and not _FUNCTION.fullmatch(kind.value(plan.spec) or ""):
             cause = f"`model.{kind.key}` is a file or module, a colon and a function"
-            yield ("model", kind.key), cause, "Write `train.py:build`."
+            yield (
+                ("model", kind.key),
+                cause,
+                f"Write `{'score.py:score' if kind.finished else 'train.py:build'}`.",
+            )
     for key in ("positive", "trusted"):
         if model.has(key) and not model.file:
             yield ("model", key), f"`model.{key}` is for a saved model", "Remove it."
+    if model.has("scale") and not (model.file or model.predict):
+        yield ("model", "scale"), "`model.scale` is for a function or a saved model", "Remove it."
 
 
 def _predictions(plan: Plan) -> Mistakes:
@@ -179,18 +185,17 @@ def _threshold(plan: Plan) -> Mistakes:
     if value is not None:
         if spec.threshold.has("objective") or spec.threshold.has("tune_on"):
             yield ("threshold",), "a fixed threshold is not tuned", "Keep the number or the objective."
-        # What a user's own model gives is not known until it runs.
-        probabilities = (
-            spec.predictions.scale != "raw" if spec.predictions else not plan.model.runs_users_code
-        )
-        if probabilities and not 0 <= value <= 1 + 1e-9:
+        # What a user's own estimator gives is not known until it runs.
+        is_known = plan.model not in (SAVED, FACTORY)
+        if is_known and not plan.has_raw_scores and not 0 <= value <= 1 + 1e-9:
             yield ("threshold",), "a threshold on probabilities lies from 0 to 1", "Correct it."
     elif plan.model.finished and plan.threshold.kind == "tuned" and plan.split.kind == "none":
         remedy = "Set `threshold` to a number, or add a `split` to tune on."
         if spec.has("threshold"):
             yield ("threshold",), "a threshold cannot be tuned on the rows that it is judged on", remedy
         else:
-            yield ("predictions",), "raw scores have no threshold of their own", remedy
+            key = ("predictions",) if spec.predictions else ("model", "scale")
+            yield key, "raw scores have no threshold of their own", remedy
 
 
 def _split(plan: Plan) -> Mistakes:

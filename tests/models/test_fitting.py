@@ -4,6 +4,7 @@ import runpy
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
@@ -245,3 +246,57 @@ def test_an_estimator_that_takes_only_0_and_1_as_classes(project):
     data, keys = with_sides(table()), factory(project, "build", source)
     worded = data.replace({"label": {1: "fraud", 0: "ok"}})
     assert numbers(project.run(worded, **keys)) == numbers(project.run(data, **keys))
+
+
+SEARCHES = """
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
+from sklearn.pipeline import Pipeline
+
+def calibrated():
+    return CalibratedClassifierCV(LogisticRegression(), cv=KFold(2, shuffle=True))
+
+def candidates():
+    grid = {"model": [ExtraTreesClassifier(3, max_depth=3)]}
+    return GridSearchCV(Pipeline([("model", LogisticRegression())]), grid, cv=ShuffleSplit(2))
+
+def over_weights():
+    return GridSearchCV(LogisticRegression(), {"class_weight": [None, {1: 9}]}, cv=2)
+"""
+
+
+@pytest.mark.parametrize("name", ["calibrated", "candidates"])
+def test_splitters_and_candidates_are_seeded(project, name):
+    keys = factory(project, name, SEARCHES) | {"methods": ["naive"]}
+    first, again, other = (project.run(with_sides(table()), seed=seed, **keys) for seed in (0, 0, 1))
+    assert value(first, "brier") == value(again, "brier") != value(other, "brier")
+
+
+def test_a_search_over_class_weights_is_not_weighted_again(project):
+    result = project.run(with_sides(table()), **factory(project, "over_weights", SEARCHES))
+    assert result.skipped == {"class_weight": "GridSearchCV searches for class weights of its own"}
+
+
+def test_class_weight_under_metadata_routing(project):
+    data, keys = with_sides(mixed()), factory(project, "bayes")
+    expected = numbers(project.run(data, **keys))
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert numbers(project.run(**keys)) == expected
+
+
+@pytest.mark.parametrize(
+    ("crashes", "skipped"), [("len(X) > 400", ["oversample"]), ("200 < len(X) < 400", ["tuned_threshold"])]
+)
+def test_only_the_gated_methods_crash_costs_the_verdict(project, crashes, skipped):
+    source = f"{MODEL}def fit(self, X, y): return 1 / 0 if {crashes} else super().fit(X, y)"
+    keys = factory(project, "build", source)
+    result = project.run(with_sides(table()), **keys)
+    assert result.passed
+    assert result.skipped == dict.fromkeys(
+        skipped, "the model's code crashed while fitting, with ZeroDivisionError"
+    )
+    assert not project.run(floors={"recall": 0.999}, **keys).passed
+    with pytest.raises(imbgate.ModelError, match=r"crashed while fitting$"):
+        project.run(gate={"method": skipped[0]}, **keys)

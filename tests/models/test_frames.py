@@ -174,9 +174,22 @@ def test_a_saved_lightgbm_with_categories(project):
         with_sides(mixed(1500)).assign(plan=[3, 1] * 750).astype({"colour": "category", "plan": "category"})
     )
     expected = save(project, LGBMClassifier(n_estimators=10, verbose=-1), data, ["x1", "colour", "plan"])
-    with pytest.raises(imbgate.ModelError, match=r'"plan" as int64\. A column under `categorical`'):
-        project.run(data, **SAVED)
+    assert counts(project.run(data, **SAVED)) == expected
     assert counts(project.run(categorical=["plan"], **SAVED)) == expected
+
+
+def test_the_hint_about_categories_is_given_where_it_applies(project):
+    project.write(
+        "train.py",
+        "from lightgbm import LGBMClassifier\nfrom sklearn.pipeline import make_pipeline\n"
+        "from sklearn.svm import SVC\n"
+        "trees, svc = lambda: make_pipeline(LGBMClassifier()), lambda: make_pipeline(SVC())",
+    )
+    with pytest.raises(imbgate.ModelError, match=r'"colour" as text.*\. A column under `categorical`'):
+        project.run(mixed(), model={"factory": "train.py:trees"})
+    with pytest.raises(imbgate.ModelError, match='"colour" as text') as caught:
+        project.run(model={"factory": "train.py:svc"})
+    assert "categorical" not in str(caught.value)
 
 
 def test_an_encoder_deep_inside_a_model_is_found(project):

@@ -1,6 +1,8 @@
 """A saved model is judged as it ships."""
 
+import importlib
 import pickle
+import runpy
 import subprocess
 import sys
 
@@ -12,9 +14,12 @@ import skops.io
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from support import check, counts, numbers, table, tally_of, with_sides
+from support import check, counts, numbers, table, tally_of, value, with_sides
 
 SAVED = {"model": {"file": "model.joblib"}, "split": {"column": "side"}}
 MODELS = {
@@ -111,7 +116,7 @@ def test_a_model_file_that_cannot_be_loaded(project):
     project.write("data.csv", with_sides(table()))
     subprocess.run([sys.executable, project.write("train.py", MAIN)], cwd=project.folder, check=True)
     assert 'uses "Mine", which only the script that saved it can find' in project.refusal(**SAVED)
-    for content in ('{"learner": {}}', "", pickle.dumps(LogisticRegression())[:60]):
+    for content in ("a,b\n1,2", "", pickle.dumps(LogisticRegression())[:60]):
         project.write("model.joblib", content)
         assert "not a joblib or pickle file" in project.refusal(**SAVED)
 
@@ -120,3 +125,104 @@ def test_a_feature_that_is_the_label_needs_no_training_rows_to_be_found(project)
     data = with_sides(table()).assign(after=lambda frame: frame.label)
     joblib.dump(fitted(data, columns=["x1", "after"]), project.folder / "model.joblib")
     assert check(project.run(data, ignore="side", **SAVED | {"split": "none"}), "leakage").passed is False
+
+
+STEPS = """
+from sklearn.base import BaseEstimator, TransformerMixin
+
+class Step(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+class Clip(Step):
+    def transform(self, X):
+        return X.clip(-3, 3)
+
+class AddsProduct(Step):
+    def transform(self, X):
+        return X.assign(product=X.x1 * X.x2)
+
+class KeepsProduct(Step):
+    def transform(self, X):
+        return X.assign(x2=X.x3 * X.x2).drop(columns="x3")
+
+class ByName(Step):
+    def transform(self, X):
+        return X[["x1", "x2"]].to_numpy()
+
+class ByPlace(Step):
+    def transform(self, X):
+        return X[:, 1:]
+"""
+
+
+@pytest.fixture
+def steps(project, monkeypatch):
+    project.write("steps.py", STEPS)
+    monkeypatch.syspath_prepend(project.folder)
+    yield importlib.import_module("steps")
+    del sys.modules["steps"]
+
+
+def saved_counts(project, data, model, inputs):
+    is_test = data.side == "test"
+    joblib.dump(model.fit(inputs[~is_test], data.label[~is_test]), project.folder / "model.joblib")
+    return tally_of(data.label[is_test], model.predict(inputs[is_test]))
+
+
+@pytest.mark.parametrize("last", [LogisticRegression, MODELS["lightgbm"]])
+@pytest.mark.parametrize("first", ["passthrough", "Clip", "AddsProduct"])
+def test_names_are_taken_from_a_later_step(project, steps, first, last):
+    data = with_sides(table(columns=4))
+    model = make_pipeline(first if first == "passthrough" else getattr(steps, first)(), last())
+    expected = saved_counts(project, data, model, data[["x3", "x2", "x1"]])
+    assert counts(project.run(data, **SAVED)) == expected
+    assert counts(project.run(features=["x1", "x2", "x3"], **SAVED)) == expected
+
+
+@pytest.mark.parametrize("first", ["KeepsProduct", "ByName", "ByPlace"])
+def test_an_order_that_cannot_be_known_is_asked_for(project, steps, first):
+    data, order = with_sides(table(columns=3)), ["x3", "x2", "x1"]
+    inputs = data[order].to_numpy() if first == "ByPlace" else data[order]
+    expected = saved_counts(
+        project, data, make_pipeline(getattr(steps, first)(), LogisticRegression()), inputs
+    )
+    assert "under `features`" in project.refusal(data, **SAVED)
+    assert counts(project.run(features=order, **SAVED)) == expected
+
+
+def test_names_that_a_step_made_up_are_not_taken(project):
+    data = with_sides(table()).rename(columns={"x2": "x0"})
+    model = make_pipeline(StandardScaler().set_output(transform="pandas"), LogisticRegression())
+    expected = saved_counts(project, data, model, data[["x1", "x0"]].to_numpy())
+    assert "may not be the fit's" in project.refusal(data, **SAVED)
+    assert counts(project.run(features=["x1", "x0"], **SAVED)) == expected
+
+
+DETECTORS = """
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
+
+forest = lambda: IsolationForest(n_estimators=20, contamination=0.05, random_state=0)
+svm = lambda: make_pipeline(StandardScaler(), OneClassSVM(nu=0.1, gamma=0.05))
+local = lambda: LocalOutlierFactor(100, novelty=True)
+"""
+
+
+@pytest.mark.parametrize(("rare", "common"), [(1, 0), (1, -1), ("fraud", "ok")])
+@pytest.mark.parametrize("name", ["forest", "svm", "local"])
+def test_an_outlier_detector_flags_with_minus_one(project, name, rare, common):
+    data = with_sides(table(1200, share=0.04, shift=4))
+    data["label"] = np.where(data.label, rare, common)
+    model = fitted(data, runpy.run_path(project.write("train.py", DETECTORS))[name](), ["x1", "x2"])
+    joblib.dump(model, project.folder / "model.joblib")
+    test = data[data.side == "test"]
+    truth, inputs = test.label == rare, test[["x1", "x2"]]
+    factory = project.run(data, **SAVED | {"model": {"factory": f"train.py:{name}"}})
+    for result in (project.run(**SAVED), factory):
+        assert counts(result) == tally_of(truth, model.predict(inputs) == -1)
+        assert value(result, "roc_auc") == pytest.approx(roc_auc_score(truth, -model.score_samples(inputs)))
+    assert list(factory.skipped) == ["oversample", "undersample", "class_weight"]

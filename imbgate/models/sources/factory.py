@@ -8,7 +8,7 @@ import numpy as np
 from imbgate.core.batches import Batches, Engine
 from imbgate.core.progress import Progress
 from imbgate.dataset.dataset import Dataset
-from imbgate.dataset.features import with_candidate_features
+from imbgate.dataset.features import with_candidate_features, with_one_text, without_free_text
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.roles import Roles, schema_for
 from imbgate.dataset.scored import ModelCode, ModelFacts, ScoredData
@@ -17,6 +17,7 @@ from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.fitting import FitInputs
 from imbgate.models.frames import Frames
+from imbgate.models.parts import has_vectorizer, starts_with_vectorizer
 from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.trainer import train
 from imbgate.models.training_traces import fitted_part
@@ -35,10 +36,6 @@ class FactorySource(ModelSource):
     def model_file(self) -> Path | None:
         return self._function.path
 
-    @property
-    def code_folders(self) -> list[Path]:
-        return user_code.code_folders(self.plan, self._function.path)
-
     def require_files(self) -> None:
         self._function.require_file()
 
@@ -49,19 +46,25 @@ class FactorySource(ModelSource):
         self._order(dataset, roles, schema)
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
-        from imbgate.models.users_estimator import UsersEstimator
+        from imbgate.models.users_estimator import UsersEstimator, template_of
 
-        rows, roles = data.rows.first(), data.roles
+        rows, seed = data.rows.first(), self.plan.spec.seed
+        template = template_of(self._function, seed)
+        if starts_with_vectorizer(template):
+            data = replace(data, roles=with_one_text(data.roles, rows.table, self._dataset))
+        elif not has_vectorizer(template):
+            data = replace(data, roles=without_free_text(data.roles, rows.table, self._dataset))
+        roles = data.roles
         features = rows.table.select(roles.features)
         frames = Frames.of(Batches.of(features), roles, self._dtypes)
-        learner = UsersEstimator(self._function, self.plan.spec.seed, frames, data.classes)
+        learner = UsersEstimator(template, seed, frames, data.classes)
         inputs = FitInputs(
             features, rows.positive, learner, data.classes.numbers(rows.table.text(roles.label))
         )
         notes = learner.probe(features, inputs.training_set(np.flatnonzero(rows.folds != FIRST_FOLD)))
-        code = ModelCode(self._function.sha256, user_code.libraries_of(learner.template))
+        code = ModelCode(self._function.sha256, user_code.libraries_of(template))
         facts = ModelFacts(
-            self._function.name, fitted_here=True, seen_judged_rows=fitted_part(learner.template), code=code
+            self._function.name, fitted_here=True, seen_judged_rows=fitted_part(template), code=code
         )
         with frames.explaining_crashes(roles):
             return replace(train(data, inputs, facts, engine, progress), notes=notes)

@@ -6,49 +6,57 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.core.batches import Batches, Engine
-from imbgate.core.errors import InputError, Problem, Problems, input_error
+from imbgate.core.batches import Engine
+from imbgate.core.errors import ModelError, input_error
 from imbgate.core.names import normalise_class
-from imbgate.core.progress import Progress
 from imbgate.core.stamps import Stamp
 from imbgate.core.table import Table
-from imbgate.core.wording import listing, quoted
+from imbgate.core.wording import count, listing, quoted
 from imbgate.dataset.classes import Classes
 from imbgate.dataset.dataset import Dataset
-from imbgate.dataset.features import require_plot_columns, with_candidate_features, with_usable_features
+from imbgate.dataset.features import (
+    require_plot_columns,
+    with_candidate_features,
+    with_one_text,
+    with_usable_features,
+)
 from imbgate.dataset.labelled import LabelledData
-from imbgate.dataset.roles import Exclusion, Roles, schema_for
-from imbgate.dataset.rows import Output, Rows
-from imbgate.dataset.scored import MethodScores, ModelCode, ModelFacts, ScoredData
-from imbgate.methods.registry import AS_SHIPPED
+from imbgate.dataset.roles import Roles, schema_for
+from imbgate.dataset.scored import ModelCode, ModelFacts
+from imbgate.formats.part import Dtype
 from imbgate.models import user_code
+from imbgate.models.category_codes import require_known_codes
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.encoder_categories import encoder_categories, learnt_as_text
-from imbgate.models.fitted import Answers, Fitted, predict
-from imbgate.models.frames import PANDAS_BLANKS, Frames
+from imbgate.models.fit_columns import ASK_FOR_FEATURES, find_columns, with_fit_columns
+from imbgate.models.fitted import Encode, Fitted
+from imbgate.models.frames import Frames
 from imbgate.models.model_files import load_model
-from imbgate.models.sources.source import ModelSource, Shared
-from imbgate.models.threshold_rule import apply_threshold_rule
+from imbgate.models.parts import has_vectorizer, starts_with_vectorizer
+from imbgate.models.predictor import NoAnswer, Predictor
+from imbgate.models.sources.finished import FinishedSource
+from imbgate.models.sources.source import Shared
 from imbgate.models.training_traces import fitted_on_judged_rows
 from imbgate.spec.plan import Plan
 
+_TRIAL_ROWS = 50
 
-class SavedSource(ModelSource):
+
+class SavedSource(FinishedSource):
     def __init__(self, plan: Plan, shared: Shared) -> None:
         super().__init__(plan, shared)
         assert plan.spec.model.file
         self._written = plan.spec.model.file
-        self._path, self._place = plan.file.path(self._written), plan.at("model", "file")
+        self._path = plan.file.path(self._written)
 
     @property
     def model_file(self) -> Path | None:
         return self._path
 
-    @property
-    def code_folders(self) -> list[Path]:
-        return user_code.code_folders(self.plan, self._path)
-
     def require_files(self) -> None:
+        if self._path.is_dir():
+            remedy = "Name the model's file in it, or load it in a function for `model.predict`."
+            raise input_error(self._place, f"{quoted(self._written)} is a folder", remedy)
         user_code.require_file(self._path, self._written, self._place)
 
     def order_for_validating(self, dataset: Dataset, roles: Roles) -> None:
@@ -60,153 +68,104 @@ class SavedSource(ModelSource):
 
     def order(self, dataset: Dataset, roles: Roles) -> None:
         """It loads the model, which says what to read."""
-        schema, key = schema_for(roles, dataset), (self._path.resolve(), *self.plan.spec.model.trusted)
-        estimator, self._code = self.shared.once(key, self._load)
-        self._estimator = estimator
-        own_names = self._own_names = self._fitted_columns(estimator, dataset, roles)
-        categories = self._categories = list(encoder_categories(estimator))
+        keys = self.plan.spec.model
+        self._predictor, self._code = self.shared.once(
+            (self._path.resolve(), keys.scale, *keys.trusted), self._load
+        )
+        with user_code.users_code("loading"):
+            wanted = self._wanted = self._predictor.columns()
+            self._categories = list(encoder_categories(self._predictor.model))
+        own_names = self._own_names = find_columns(wanted, dataset, roles)
+        # A time is read as a time, whatever the model takes it for.
+        free = {name: own for name, own in own_names.items() if name not in roles.times}
+        as_category = [name for name, own in free.items() if own in wanted.as_category]
+        as_text = [name for name, own in free.items() if own in wanted.as_text]
+        roles = replace(roles, categorical=[*roles.categorical, *as_category])
+        schema = schema_for(roles, dataset)
+        schema = schema.with_categorical([*as_text, *learnt_as_text(self._categories, free, schema)])
         if own_names:
-            roles = self._with_fitted_columns(roles, list(own_names), dataset)
-            free = {name: own for name, own in own_names.items() if name not in roles.times}
-            schema = schema.with_categorical(learnt_as_text(categories, free, schema))
+            roles = with_fit_columns(roles, list(own_names), dataset)
         else:
             roles = with_candidate_features(roles, schema, dataset)
-        schema, self._dtypes = with_pandas_dtypes(schema, roles, dataset)
+        schema, dtypes = with_pandas_dtypes(schema, roles, dataset)
+        self._dtypes = dtypes | dict.fromkeys(as_text, Dtype("text"))
         self._order(dataset, roles, schema)
 
     def read(self, engine: Engine) -> LabelledData:
-        dataset, roles, estimator, own_names = self._dataset, self._roles, self._estimator, self._own_names
-        tables = self._all_tables = self._tables(engine)
-        data = self._labelled(tables)
-        first = tables.first()
-        if not own_names:
-            roles = with_usable_features(roles, first, dataset)
-            self._require_width(estimator, len(roles.features))
-            note = "The model kept no column names, so it was given the features in the order listed."
-            data = replace(data, roles=roles, notes=[*data.notes, note])
-        require_plot_columns(roles, first, self.plan)
+        predictor, tables = self._predictor, self._tables(engine)
+        data, first = self._labelled(tables), tables.first()
+        if not self._own_names:
+            data = replace(data, roles=self._without_names(first))
+            if len(data.roles.features) > 1:
+                note = "The model kept no column names, so it was given the features in the order listed."
+                data = replace(data, notes=[*data.notes, note])
+        require_plot_columns(data.roles, first, self.plan)
 
-        blanks = PANDAS_BLANKS if dataset.first.is_all_text else frozenset()
-        frames = self._frames = Frames.of(tables, roles, self._dtypes, own_names, self._categories, blanks)
-        encode = frames if own_names else frames.as_array
-        self._model = Fitted(
-            estimator, encode, self._positive_classes(estimator, data.classes), is_users=True
-        )
-        return data
+        frames = Frames.of(tables, data.roles, self._dtypes, self._own_names, self._categories, self._blanks)
+        self._all_tables, self._frames = tables, frames
+        notes = require_known_codes(predictor.model, frames, self._dtypes, data, self._place)
+        with self._asking(data):
+            encode = self._working_form(first.take(np.arange(min(len(first), _TRIAL_ROWS))))
+        self._model = Fitted(predictor, encode, self._positive_classes(data.classes), is_users=True)
+        return replace(data, notes=[*data.notes, *notes])
 
-    def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
-        model, features, rule = self._model, data.roles.features, self.plan.threshold
+    def _facts(self, data: LabelledData) -> ModelFacts:
+        seen = fitted_on_judged_rows(self._model, data) if self.plan.spec.gate.leakage else None
+        return ModelFacts(self._path.name, fitted_here=False, seen_judged_rows=seen, code=self._code)
 
-        def own_output(table: Table) -> Output:
-            return predict({AS_SHIPPED: model}, table.select(features))[AS_SHIPPED]
+    def _load(self) -> tuple[Predictor, ModelCode]:
+        stamp, predictor = Stamp.of(self._path), load_model(self._path, self.plan)
+        return predictor, ModelCode(stamp.sha256(), user_code.libraries_of(predictor.model))
 
-        with self._frames.explaining_crashes(data.roles):
-            outputs = self._answers(features).map(model.output_of).cache()
-            rows = data.rows.beside(
-                outputs, lambda batch, output: batch.with_output(output.take(batch.table.index))
-            )
-            scores = apply_threshold_rule(
-                MethodScores(rows, model.scale), data, self.plan, lambda: model.own_threshold(rows)
-            )
+    def _without_names(self, first: Table) -> Roles:
+        """The features of a model that kept no names: those that the spec lists, or the only one."""
+        model, width = self._predictor.model, self._wanted.width
+        roles = with_usable_features(self._roles, first, self._dataset)
+        if starts_with_vectorizer(model):
+            return with_one_text(roles, first, self._dataset)
+        if width and width != len(roles.features):
+            takes = count(width, "unnamed column")
+            cause = f"the model takes {takes}, and the data has {len(roles.features):,} to give"
+            raise input_error(self._place, cause, ASK_FOR_FEATURES)
+        if len(roles.features) > 1 and not roles.features_are_named:
+            cause = "the model kept no column names, and their order in the file may not be the fit's"
+            raise input_error(self._place, cause, ASK_FOR_FEATURES)
+        return roles
 
-        threshold = None if rule.kind == "own" else scores.thresholds[0]
-        if rule.point:  # only to draw
-            threshold = min(
-                scores.rows.collect(lambda batch: batch.scores[batch.flagged].min(initial=np.inf))
-            )
-
-        def gated_output(table: Table) -> dict[str, Output]:
-            output = own_output(table)
-            return {
-                AS_SHIPPED: output if threshold is None else Output(output.scores, output.scores >= threshold)
-            }
-
-        def rescore(other: LabelledData) -> MethodScores:
-            again = other.rows.map(lambda batch: batch.with_output(own_output(batch.table))).cache()
-            return apply_threshold_rule(MethodScores(again, model.scale), other, self.plan, lambda: None).map(
-                Rows.judged
-            )
-
-        seen = fitted_on_judged_rows(model, data) if self.plan.spec.gate.leakage else None
-        notes = []
-        if rule.kind == "tuned":
-            notes.append(
-                "The threshold was tuned on rows that the model may have been fitted on, so it may be poor."
-            )
-        return ScoredData(
-            replace(data, rows=rows),
-            ModelFacts(self._path.name, fitted_here=False, seen_judged_rows=seen, code=self._code),
-            methods={AS_SHIPPED: scores.map(Rows.judged)},
-            # It has probably seen its training rows, so its scores on them promise too much.
-            training_scores=lambda method: None,
-            predict=gated_output,
-            rescore=rescore,
-            notes=notes,
-        )
-
-    def _load(self) -> tuple[Any, ModelCode]:
-        stamp, estimator = Stamp.of(self._path), load_model(self._path, self.plan)
-        return estimator, ModelCode(stamp.sha256(), user_code.libraries_of(estimator))
-
-    def _answers(self, features: list[str]) -> Batches[Answers]:
-        """Gates that give one model the same rows ask it once, whatever class each is about."""
-        tables, frames, model = self._all_tables, self._frames, self._model
-        known: list[tuple[Batches[Table], Frames, Batches[Answers]]] = self.shared.once(
-            id(self._estimator), list
-        )
-        for their_tables, their_frames, answers in known:
-            if their_tables is tables and list(their_frames.columns.items()) == list(frames.columns.items()):
-                return answers
-        known.append(
-            (tables, frames, tables.map(lambda table: model.answers_for(table.select(features))).cache())
-        )
-        return known[-1][-1]
-
-    def _fitted_columns(self, estimator: Any, dataset: Dataset, roles: Roles) -> dict[str, str]:
-        """The columns of the model's fit, in its order, each with its own name. Empty if it kept no names."""
-        own_names = [str(name) for name in getattr(estimator, "feature_names_in_", ())]
-        # LightGBM makes up names for an array's columns, and writes spaces as underscores.
-        if own_names == [f"Column_{index}" for index in range(len(own_names))]:
-            return {}
-        with_spaces = {name.replace(" ", "_"): name for name in dataset.names}
-        problems, columns = Problems(), {}
-        for own in own_names:
-            wanted = own if dataset.first.find(own) else with_spaces.get(own, own)
+    def _working_form(self, rows: Table) -> Encode:
+        """A first step of the user's own may take a table, an array or texts. A few rows show which."""
+        frames, model = self._frames, self._predictor.model
+        forms: list[Encode] = [frames]
+        if starts_with_vectorizer(model):
+            forms = [frames.as_texts]
+        elif not self._own_names:
+            forms = [frames.as_array] if self._wanted.width else [frames, frames.as_array]
+            if len(frames.columns) == 1 and has_vectorizer(model):
+                forms.insert(0, frames.as_texts)
+        errors = []
+        for form in forms:
             try:
-                columns[dataset.column(wanted, self._place)] = own
-            except InputError as error:
-                for place, cause, remedy in error.problems:
-                    problems.append(Problem(place, f"{cause}, which the model was fitted on", remedy))
-        for name, noun in roles.never_features.items():
-            if name in columns:
-                cause = f"the model was fitted with {noun} {quoted(name)} as a feature"
-                problems.append(Problem(self._place, cause, "Fit it without."))
-        problems.raise_any()
-        return columns
-
-    def _with_fitted_columns(self, roles: Roles, columns: list[str], dataset: Dataset) -> Roles:
-        names_others = roles.features_are_named and set(roles.features) != set(columns)
-        if names_others or set(roles.ignored) & set(columns):
-            cause = f"the model was fitted on {listing(map(quoted, columns))}, and is given exactly those"
-            raise input_error(
-                self.plan.at("features" if names_others else "ignore"), cause, "Remove the key."
+                self._predictor.try_on(form(rows))
+                return form
+            except ModelError as error:
+                errors.append(error)
+        crash = errors[0].__cause__
+        if crash and self._own_names and not self._wanted.are_certain and not self.plan.spec.features:
+            cause = (
+                "the model's first step keeps no column names, and with a later step's "
+                f"({listing(map(quoted, self._own_names))}) it crashes with {type(crash).__name__}"
             )
-        unused = [name for name in dataset.names if name != roles.label and name not in columns]
-        left_out = dict.fromkeys(unused, Exclusion.UNUSED)
-        return replace(roles, features=columns, features_are_named=True, left_out=left_out)
+            raise input_error(self._place, cause, ASK_FOR_FEATURES)
+        raise errors[0].at(rows) if isinstance(errors[0], NoAnswer) else errors[0]
 
-    def _require_width(self, estimator: Any, features: int) -> None:
-        wanted = getattr(estimator, "n_features_in_", features)
-        if wanted != features:
-            cause = f"the model takes {wanted} unnamed columns, and the data has {features} to give"
-            raise input_error(self._place, cause, "List them under `features`, in the order of the fit.")
-
-    def _positive_classes(self, estimator: Any, classes: Classes) -> list[Any]:
+    def _positive_classes(self, classes: Classes) -> list[Any]:
         """The model's own names for the positive class. They are never guessed from their order."""
-        known = list(estimator.classes_)
+        known = self._predictor.classes
         if named := self.plan.spec.model.positive:
             wanted = set(map(normalise_class, named))
             found = [name for name in known if normalise_class(str(name)) in wanted]
+        elif self._predictor.flagging_class is not None:
+            found = [self._predictor.flagging_class]
         else:
             matches = [classes.match(str(name)) for name in known]
             found = [name for name, match in zip(known, matches, strict=True) if match in classes.positive]

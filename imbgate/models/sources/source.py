@@ -18,6 +18,7 @@ from imbgate.dataset.roles import Roles
 from imbgate.dataset.schema import Schema
 from imbgate.dataset.scored import ScoredData
 from imbgate.dataset.sharing import Files
+from imbgate.models import user_code
 from imbgate.spec.plan import Plan
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ class ModelSource(ABC):
     @property
     def code_folders(self) -> list[Path]:
         """Where the model's imports are looked for first."""
-        return []
+        return user_code.code_folders(self.plan, self.model_file) if self.plan.model.runs_users_code else []
 
     def require_files(self) -> None:
         """Refuse a spec whose model's file is not there."""

@@ -1,0 +1,51 @@
+"""XGBoost before 3.1 keeps a category's code and not its name. One category fewer would shift the codes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from imbgate.core.errors import Place, input_error
+from imbgate.core.wording import listing, quoted
+from imbgate.dataset.labelled import LabelledData
+from imbgate.dataset.splits import FIRST_FOLD
+from imbgate.formats.part import Dtype
+from imbgate.models.frames import FrameColumn, Frames
+from imbgate.models.native import xgboost
+from imbgate.models.parts import steps_of
+
+
+def require_known_codes(
+    model: Any, frames: Frames, stored: Mapping[str, Dtype], data: LabelledData, place: Place
+) -> list[str]:
+    """Only the training rows can show the categories of the fit. Returns notes."""
+    booster = xgboost.booster_of(steps_of(model)[-1])
+    highest = xgboost.highest_codes(booster) if booster else {}
+    coded = {name: column for name, column in frames.columns.items() if column.dtype.name == "category"}
+    if not highest or not coded:
+        return []
+    for name, column in coded.items():
+        is_stored = name in stored and bool(stored[name].categories)
+        if doubt := _doubt(name, column, highest.get(column.name, 0), is_stored, data):
+            cause = f"the model keeps only the codes of the categories of {quoted(name)}, and {doubt}"
+            remedy = (
+                "Fit it with XGBoost 3.1 or newer, or give it the fit's own categories "
+                "in a function for `model.predict`."
+            )
+            raise input_error(place, cause, remedy)
+    return [
+        f"The model keeps only the codes of {listing(map(quoted, coded))}. "
+        "They were numbered as pandas numbers those of the training rows."
+    ]
+
+
+def _doubt(name: str, column: FrameColumn, highest: int, is_stored: bool, data: LabelledData) -> str | None:
+    categories = column.dtype.categories
+    if not data.fold_sizes.training(FIRST_FOLD).rows:
+        return "the data has no training rows to show what they stand for"
+    if highest >= len(categories):
+        return f"it knows more than the {len(categories):,} that the data has"
+    if is_stored:
+        return None
+    levels = data.rows.total(lambda rows: rows.where(rows.folds != FIRST_FOLD).table.text(name).counts())
+    if set(categories) - {column.values.get(level) for level in levels}:
+        return "the judged rows have one that the training rows lack"
+    return None
