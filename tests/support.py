@@ -7,13 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import yaml
+from packaging.version import Version
 
 import imbgate
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 COMMAND = [sys.executable, "-P", "-m", "imbgate"]
+
+
+def since_scikit_learn(version, *values):
+    """The parameters of a test, if they need more than the oldest scikit-learn that imbgate runs beside."""
+    is_older = Version(sklearn.__version__) < Version(version)
+    return pytest.param(*values, marks=pytest.mark.skipif(is_older, reason=f"needs scikit-learn {version}"))
 
 
 def table(rows=600, share=0.12, seed=0, shift=2.0, columns=2):

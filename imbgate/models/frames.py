@@ -218,7 +218,8 @@ def _numbers(values: Floats, dtype: str) -> Any:
     import pandas as pd
 
     if dtype.startswith("date"):
-        times = pd.to_datetime(np.rint(values * 1e6), unit="us", utc="," in dtype)
+        # In older pandas, a float of microseconds loses digits on its way to nanoseconds.
+        times = pd.to_datetime(np.rint(values * 1e6).astype("datetime64[us]"), utc="," in dtype)
         return times.date if dtype == "date" else times.astype(dtype)
     if dtype.startswith("timedelta"):
         return np.rint(values).astype(dtype)

@@ -20,6 +20,14 @@ def test_a_pass_that_does_not_survive_reweighting_fails(project):
     assert result.advice.case == "prevalence"
 
 
+@pytest.mark.parametrize(("rows", "passed"), [(15, False), (500, True)])
+def test_no_false_alarm_in_a_few_rows_shows_nothing(project, rows, passed):
+    data = pd.concat([TRAINING, from_counts(rows, 0, 0, rows).assign(side="test")])
+    found = check(project.judge(data, split={"column": "side"}, floors={"precision": 0.7}), "prevalence")
+    assert found.passed is passed
+    assert f"from 1.000 to {rows / (rows + 19):.3f}" in found.message  # each other row stands for 19
+
+
 def test_a_pass_that_survives_stands(project):
     assert check(rebalanced(project, floors={"recall": 0.7}), "prevalence").passed
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import counts, mixed, numbers, table, tally_of, value, with_sides
+from support import counts, mixed, numbers, since_scikit_learn, table, tally_of, value, with_sides
 
 import imbgate
 from imbgate.methods.registry import METHODS
@@ -21,7 +21,6 @@ from imblearn.under_sampling import RandomUnderSampler
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -41,6 +40,7 @@ def svc():
     return make_pipeline(columns(), LinearSVC(random_state=0))
 
 def tuned():
+    from sklearn.model_selection import TunedThresholdClassifierCV
     return TunedThresholdClassifierCV(pipeline(), cv=2, thresholds=20)
 
 def bayes():
@@ -57,6 +57,7 @@ def neighbours():
     return KNeighborsClassifier()
 """
 SPLIT = {"column": "side"}
+TUNED = since_scikit_learn("1.5", "tuned")
 
 
 def factory(project, name, source=ESTIMATORS):
@@ -65,7 +66,7 @@ def factory(project, name, source=ESTIMATORS):
 
 
 @pytest.mark.parametrize(
-    "model", [*BUILT_IN_MODELS, "pipeline", "sampling", "svc", "tuned", "bayes", "bare", "lightgbm"]
+    "model", [*BUILT_IN_MODELS, "pipeline", "sampling", "svc", TUNED, "bayes", "bare", "lightgbm"]
 )
 def test_every_method_works_with_every_kind_of_model(project, model):
     keys = {"model": model, "split": SPLIT} if model in BUILT_IN_MODELS else factory(project, model)
@@ -84,7 +85,7 @@ def test_every_method_works_with_every_kind_of_model(project, model):
 
 
 @pytest.mark.parametrize(("rare", "common"), [(1, 0), (0, 1), ("fraud", "ok")])
-@pytest.mark.parametrize("name", ["pipeline", "sampling", "svc", "tuned", "lightgbm"])
+@pytest.mark.parametrize("name", ["pipeline", "sampling", "svc", TUNED, "lightgbm"])
 def test_a_factory_is_gated_on_its_own_predict(project, name, rare, common):
     data = with_sides(table() if name == "lightgbm" else mixed())
     data["label"] = np.where(data.label, rare, common)

@@ -1,6 +1,6 @@
 """A saved model is judged as it ships."""
 
-import importlib
+import importlib.metadata
 import pickle
 import runpy
 import subprocess
@@ -12,19 +12,20 @@ import pytest
 import sklearn
 import skops.io
 from lightgbm import LGBMClassifier
+from packaging.requirements import Requirement
+from sklearn import model_selection
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from support import check, counts, numbers, table, tally_of, value, with_sides
+from support import check, counts, numbers, since_scikit_learn, table, tally_of, value, with_sides
 
 SAVED = {"model": {"file": "model.joblib"}, "split": {"column": "side"}}
 MODELS = {
-    "fixed": lambda: FixedThresholdClassifier(LogisticRegression(), threshold=0.2),
-    "tuned": lambda: TunedThresholdClassifierCV(LogisticRegression(), cv=2),
+    "fixed": lambda: model_selection.FixedThresholdClassifier(LogisticRegression(), threshold=0.2),
+    "tuned": lambda: model_selection.TunedThresholdClassifierCV(LogisticRegression(), cv=2),
     "svc": LinearSVC,
     "tying forest": lambda: RandomForestClassifier(2, random_state=0),
     "lightgbm": lambda: LGBMClassifier(n_estimators=10, n_jobs=1, verbose=-1),
@@ -37,7 +38,9 @@ def fitted(data, model=None, columns=("x2", "x1")):
 
 
 @pytest.mark.parametrize(("rare", "common"), [(1, 0), (0, 1), ("fraud", "ok")])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    "name", [since_scikit_learn("1.5", name) if name in ("fixed", "tuned") else name for name in MODELS]
+)
 def test_a_saved_models_counts_are_those_of_its_predict(project, name, rare, common):
     data = with_sides(table(columns=3)).assign(label=lambda frame: np.where(frame.label, rare, common))
     model = fitted(data, MODELS[name]())
@@ -75,6 +78,17 @@ def test_a_model_from_another_scikit_learn_is_refused(project, monkeypatch):
         patch.setattr("sklearn.base.__version__", "1.2.2")
         joblib.dump(fitted(data), project.folder / "model.joblib")
     assert f"saved by scikit-learn 1.2.2, and this is {sklearn.__version__}" in project.refusal(data, **SAVED)
+
+
+@pytest.mark.parametrize("version", ["1.2.2", "1.3.1"])
+def test_only_a_version_that_imbgate_allows_is_advised(project, monkeypatch, version):
+    data = with_sides(table())
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", version)
+        joblib.dump(fitted(data), project.folder / "model.joblib")
+    needs = map(Requirement, importlib.metadata.requires("imbgate"))
+    (allowed,) = (each.specifier for each in needs if each.name == "scikit-learn")
+    assert (f"Install scikit-learn=={version}" in project.refusal(data, **SAVED)) == (version in allowed)
 
 
 def test_a_saved_model_that_does_not_fit_the_data(project):
@@ -116,6 +130,8 @@ def test_a_model_file_that_cannot_be_loaded(project):
     project.write("data.csv", with_sides(table()))
     subprocess.run([sys.executable, project.write("train.py", MAIN)], cwd=project.folder, check=True)
     assert 'uses "Mine", which only the script that saved it can find' in project.refusal(**SAVED)
+    project.write("model.joblib", "cnot_installed\nModel\n.")
+    assert 'needs the module "not_installed"' in project.refusal(**SAVED)
     for content in ("a,b\n1,2", "", pickle.dumps(LogisticRegression())[:60]):
         project.write("model.joblib", content)
         assert "not a joblib or pickle file" in project.refusal(**SAVED)

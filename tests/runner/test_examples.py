@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import yaml
-from support import EXAMPLES, ROOT, check, counts, value
+from support import EXAMPLES, ROOT, check, counts, since_scikit_learn, value
 
 import imbgate
 from imbgate.spec.reference import reference
@@ -65,7 +65,10 @@ def test_an_example_passes(spec):
 PINNED = yaml.safe_load((ROOT / "tests/stored/examples.yaml").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("spec", PINNED)
+# The solver of that example's own regression stopped at another point before scikit-learn 1.4.
+@pytest.mark.parametrize(
+    "spec", [since_scikit_learn("1.4", spec) if spec == "claims/factory" else spec for spec in PINNED]
+)
 def test_an_example_gives_its_released_result(spec):
     result = imbgate.run(EXAMPLES / f"{spec}.yaml")
     assert {found.id: found.passed for found in result.checks} == PINNED[spec]["checks"]

@@ -1,9 +1,10 @@
 """`prevalence`: a pass that rests on a test set with far more positives than the model will meet."""
 
+import sys
 from dataclasses import replace
 
-from imbgate.core.wording import percent
-from imbgate.dataset.scored import ScoredData
+from imbgate.core.wording import count, percent
+from imbgate.dataset.scored import MethodScores, ScoredData
 from imbgate.dataset.splits import FIRST_FOLD
 from imbgate.gate.acceptance import failed_unless_accepted
 from imbgate.gate.retrial import Retrial
@@ -22,10 +23,14 @@ def check(scored: ScoredData, base: Record | None, retrial: Retrial) -> list[Che
         return []
     where = min(elsewhere, key=elsewhere.__getitem__)
     weighted = replace(plan, spec=plan.spec.model_copy(update={"prevalence": elsewhere[where]}))
-    outcome = retrial.judge(scored.methods[plan.gated], weighted)
+    scores, how = scored.methods[plan.gated], "Weighted to that share"
+    outcome = retrial.judge(scores, weighted)
+    if outcome.verdict != "fails" and not judged.fp:  # no weight moves a count of 0, which may be luck
+        outcome = retrial.judge(_with_one_false_alarm(scores), weighted)
+        how += f", and had just one of the {count(judged.negatives, 'other row')} been flagged"
     found = (
         f"{percent(share)} of the judged rows are positive, against {percent(elsewhere[where])} of {where}. "
-        f"Weighted to that share, {outcome.words}"
+        f"{how}, {outcome.words}"
     )
     finding = Finding("prevalence", [], "cleared", found)
     if outcome.verdict == "fails":
@@ -36,6 +41,11 @@ def check(scored: ScoredData, base: Record | None, retrial: Retrial) -> list[Che
         finding = failed_unless_accepted("prevalence", [], found, remedy, scored.data)
     line = plan.at("split").line or plan.at("dataset").line
     return [Check("prevalence", finding.status != "failed", finding.message, line=line, findings=[finding])]
+
+
+def _with_one_false_alarm(scores: MethodScores) -> MethodScores:
+    first = min(scores.rows.collect(lambda rows: rows.positions[~rows.positive].min(initial=sys.maxsize)))
+    return scores.map(lambda rows: replace(rows, flagged=rows.flagged | (rows.positions == first)))
 
 
 def _shares_elsewhere(scored: ScoredData, base: Record | None) -> dict[str, float]:

@@ -77,6 +77,7 @@ def build():
     ],
 )
 def test_a_factory_with_a_fitted_part_that_decides(project, built, expected):
+    pytest.importorskip("sklearn.frozen", reason="needs scikit-learn 1.6")
     project.write("train.py", FROZEN.format(built))
     assert (
         findings(project.run(table(1500), model={"factory": "train.py:build"}, methods=["naive"])) == expected
