@@ -142,4 +142,11 @@ class _Body:
         cells = [each for each in zip(row, self.columns, self.numeric, strict=False) if not is_blank(each[0])]
         if numbers := [is_number(cell) for cell, _, numeric in cells if numeric]:
             return 2 * sum(numbers) > len(numbers) and (len(row) == self.width or self.is_spanned_by(row))
-        return len(row) == self.width and 2 * sum(cell in column for cell, column, _ in cells) > len(cells)
+        seen = sum(cell in column for cell, column, _ in cells)
+        # Free text never repeats. A survey's names are sentences too, so some other cell must.
+        alike = sum(cell in column or _are_sentences([cell], column) for cell, column, _ in cells)
+        return len(row) == self.width and seen > 0 and 2 * alike > len(cells)
+
+
+def _are_sentences(*groups: list[str]) -> bool:
+    return all(2 * sum(len(cell.split()) >= 3 for cell in cells) > len(cells) for cells in groups)

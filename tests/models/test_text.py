@@ -9,6 +9,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 from support import counts, tally_of, value, with_sides
 
+import imbgate
+
 CODE = """
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -94,8 +96,10 @@ def test_other_models_leave_it_out_and_names_are_no_text(project):
     assert '"message" (free text' in refusal
 
 
-def test_init_gives_a_spec_that_runs(project):
+@pytest.mark.parametrize("header", ["", "v1,v2,,", "spam,text,,", "Was it spam?,What did it say?,,"])
+def test_init_gives_a_spec_that_runs_on_every_row(project, header):
     data = DATA[["label", "message"]].replace({"label": {0: "ham", 1: "spam"}})
-    project.write("sms.tsv", data.to_csv(sep="\t", header=False, index=False))
-    spec = project.write("gate.yaml", project.command("init", "sms.tsv").stdout)
-    assert project.command("run", spec).returncode == 0
+    data = data.assign(overflow=np.where(data.index == 9, "and some more", ""), empty="")
+    project.write("sms.csv", f"{header}\n{data.to_csv(header=False, index=False)}")
+    result = imbgate.run(project.write("gate.yaml", project.command("init", "sms.csv").stdout))
+    assert (result.passed, result.classes) == (True, data.label.value_counts().to_dict())
