@@ -229,6 +229,10 @@ def join(pieces: Sequence[Column]) -> Column:
     return TextColumn.of(codes, (level for text in texts for level in text.levels))
 
 
+def blanks(column: Column) -> Bools:
+    return ~column.where(bool) if isinstance(column, TextColumn) else np.isnan(column)
+
+
 def hashes(column: Column) -> Hashes:
     """A number for each row, equal where the cells mean the same."""
     if isinstance(column, TextColumn):

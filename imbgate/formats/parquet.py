@@ -11,6 +11,7 @@ from imbgate.formats import sql
 from imbgate.formats.content import Content
 from imbgate.formats.part import Dtype, Part, describe
 
+_TEXT_TYPES = (DataType.string(), DataType.large_string(), DataType.string_view())
 _PANDAS_NUMBER = re.compile(r"(?i)u?int\d+|float\d+|boolean")
 
 
@@ -36,7 +37,10 @@ class _ParquetPart(Part):
 
         try:
             reader = read_parquet(str(self.content.path), batch_size=1)
-            schema, first_row = reader.schema, next(iter(reader), None)
+            schema = reader.schema
+            # The reader ends the process at a category of booleans.
+            is_safe = DataType.bool() not in map(_level_type, schema.types)
+            first_row = next(iter(reader), None) if is_safe else None
             pandas_columns = json.loads(schema.metadata.get(b"pandas", "{}")).get("columns", [])
         except Exception as error:  # Arrow's errors have no class of their own
             raise self.content.unreadable(error) from None
@@ -44,21 +48,27 @@ class _ParquetPart(Part):
         dtypes = {}
         for index, (name, arrow_type) in enumerate(zip(schema.names, schema.types, strict=True)):
             metadata = by_name.get(name, {})
-            if DataType.is_dictionary(arrow_type):
-                dtype = _category(None if first_row is None else first_row.column(index), metadata)
-            else:
+            level_type = _level_type(arrow_type)
+            if level_type is None:
                 dtype = _dtype(arrow_type, metadata)
+            elif level_type in _TEXT_TYPES:
+                dtype = _category(None if first_row is None else first_row.column(index), metadata)
+            else:  # pandas restores only categories of text, and reads any others as plain values
+                dtype = _dtype(level_type, {})
             if dtype:
                 dtypes[tidy(name)] = dtype
         return dtypes
 
 
-def _category(column: Array | None, metadata: dict[str, Any]) -> Dtype | None:
-    """pandas restores categories of text, and reads any others as plain values."""
+def _level_type(arrow_type: DataType) -> DataType | None:
+    return arrow_type.value_type if DataType.is_dictionary(arrow_type) else None
+
+
+def _category(column: Array | None, metadata: dict[str, Any]) -> Dtype:
+    """Where the levels cannot be read, it claims no order."""
     levels: Any = [] if column is None else dictionary_dictionary(column).to_pylist()
-    if not all(isinstance(level, str) for level in levels):
-        return None
-    return Dtype("category", tuple(levels), ordered=bool((metadata.get("metadata") or {}).get("ordered")))
+    is_ordered = bool(levels and (metadata.get("metadata") or {}).get("ordered"))
+    return Dtype("category", tuple(levels), is_ordered)
 
 
 def _dtype(arrow_type: DataType, metadata: dict[str, Any]) -> Dtype | None:
@@ -68,7 +78,7 @@ def _dtype(arrow_type: DataType, metadata: dict[str, Any]) -> Dtype | None:
         return Dtype("date")
     if DataType.is_duration(arrow_type):
         return Dtype(f"timedelta64[{arrow_type.time_unit}]")
-    if arrow_type in (DataType.string(), DataType.large_string(), DataType.string_view()):
+    if arrow_type in _TEXT_TYPES:
         return Dtype("text")
     if _PANDAS_NUMBER.fullmatch(written := str(metadata.get("numpy_type"))):
         return Dtype(written)

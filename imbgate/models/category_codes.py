@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from imbgate.core.arrays import Bools
 from imbgate.core.errors import Place, input_error
+from imbgate.core.table import Table, blanks
 from imbgate.core.wording import listing, quoted
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.splits import FIRST_FOLD
@@ -45,7 +49,16 @@ def _doubt(name: str, column: FrameColumn, highest: int, is_stored: bool, data: 
         return f"it knows more than the {len(categories):,} that the data has"
     if is_stored:
         return None
-    levels = data.rows.total(lambda rows: rows.where(rows.folds != FIRST_FOLD).table.text(name).counts())
+    training = data.rows.map(lambda rows: rows.where(rows.folds != FIRST_FOLD).table)
+    levels = training.total(lambda table: table.text(name).counts())
     if set(categories) - {column.values.get(level) for level in levels}:
         return "the judged rows have one that the training rows lack"
+    # A category that went with the rows that have blanks would leave the highest code unused.
+    whole = training.total(lambda table: table.text(name)[_is_complete(table, data)].counts())
+    if highest + 1 < len(categories) and 2 * whole.total() > levels.total() and set(levels) - {"", *whole}:
+        return "one of them is only in rows with blanks, which the fit may have dropped"
     return None
+
+
+def _is_complete(table: Table, data: LabelledData) -> Bools:
+    return np.asarray(~np.any([blanks(table[name]) for name in data.roles.features], axis=0))

@@ -46,6 +46,8 @@ def _drop_own_weights(step: Any) -> None:
     searched = {str(key).rpartition("__")[2] for grid in grids for key in grid}
     if searched.intersection([*_OWN_WEIGHTS, "class_weights"]):
         raise Unsupported(f"{type(step).__name__} searches for class weights of its own")
+    if any(hasattr(type(part), "predict") for grid in grids for part in estimators_within(grid)):
+        raise Unsupported(f"{type(step).__name__} searches among estimators")
     for part in estimators_within(step):
         settings = part.get_params(deep=False)
         if "sampling_strategy" in settings and hasattr(part, "predict"):

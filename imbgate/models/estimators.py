@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from imbgate.core.errors import ModelError
-from imbgate.core.wording import quoted
-from imbgate.models.native import lightgbm, xgboost
+from imbgate.models.native import catboost, lightgbm, xgboost
 from imbgate.models.parts import deciding_step, is_scikit_learns, steps_of
-from imbgate.models.predictor import FitColumns, NoAnswer, Predictor
+from imbgate.models.predictor import FitColumns, Predictor
 
 
 class Estimator(Predictor):
@@ -44,18 +41,6 @@ class Classifier(Estimator):
                 "alone, write them to a file and use `predictions: {decision: COLUMN}`."
             )
         return score(inputs.copy()), self.model.predict(inputs)  # a pipeline may change its input
-
-
-class CatBoostClassifier(Classifier):
-    def ask(self, inputs: Any) -> tuple[Any, Any]:
-        import pandas as pd
-
-        categories = pd.DataFrame(inputs).iloc[:, self.model.get_cat_feature_indices()]
-        for row, column in np.argwhere(categories.isna())[:1]:
-            cause = f"{quoted(categories.columns[column])} is blank, and CatBoost takes no blank category"
-            remedy = "Fill it as it was filled for the fit, in the data or in a function for `model.predict`."
-            raise NoAnswer(cause, remedy, int(row))
-        return self.model.predict_proba(inputs), self.model.predict(inputs)
 
 
 class CustomLossLightGBM(Estimator):
@@ -100,15 +85,11 @@ def predictor_of(model: Any) -> Predictor | None:
     classes = getattr(model, "classes_", None)
     if classes is None or not len(classes):
         return None
-    if _is_catboost(model):
-        return CatBoostClassifier(model)
+    if type(model).__module__.startswith("catboost."):  # a subclass of the user's may predict otherwise
+        return catboost.Model(model)
     if hasattr(last, "booster_") and callable(last.objective):
         return CustomLossLightGBM(model)
     return Classifier(model)
-
-
-def _is_catboost(step: Any) -> bool:
-    return hasattr(type(step), "get_cat_feature_indices")
 
 
 def _columns_of(step: Any) -> FitColumns:
@@ -116,10 +97,8 @@ def _columns_of(step: Any) -> FitColumns:
         return lightgbm.columns(booster)
     if booster := xgboost.booster_of(step):
         return xgboost.columns(booster)
-    if _is_catboost(step):
-        names = step.feature_names_ or []
-        are_made_up = names == list(map(str, range(len(names))))
-        return FitColumns([] if are_made_up else names, len(names))
+    if catboost.is_model(step):
+        return catboost.columns(step)
     return FitColumns(_names_of(step), getattr(step, "n_features_in_", None))
 
 

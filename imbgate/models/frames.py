@@ -39,6 +39,8 @@ class FrameColumn(NamedTuple):
     name: str  # the model's own
     dtype: Dtype
     values: dict[str, Any]  # for each level of text
+    blanks: tuple[str, ...] = ()  # the levels of text that were taken for one
+    blank: object = np.nan  # what is given for any level that has no value
 
     def convert(self, column: Column) -> Any:
         import pandas as pd
@@ -47,7 +49,7 @@ class FrameColumn(NamedTuple):
             return _numbers(column, self.dtype.name)
         name, categories, ordered = self.dtype
         dtype = pd.CategoricalDtype(categories, ordered) if name == "category" else name
-        cells = np.array([self.values.get(level, np.nan) for level in column.levels], dtype=object)
+        cells = np.array([self.values.get(level, self.blank) for level in column.levels], dtype=object)
         return pd.Series(cells, dtype=None if name == "text" else dtype).array.take(column.codes)
 
 
@@ -92,13 +94,17 @@ class Frames:
         return self(table).to_numpy()
 
     def as_texts(self, table: Table) -> Any:
-        """Its one column, for a vectorizer. That takes no blank."""
-        return self(table).iloc[:, 0].astype(object).fillna("")
+        """Its one column, for a vectorizer."""
+        return self.without_blanks(self.columns)(table).iloc[:, 0]
 
-    def with_empty_texts(self, table: Table) -> Any:
-        """In place of blanks."""
-        texts = [column.name for column in self.columns.values() if column.dtype.name == "text"]
-        return self(table).fillna(dict.fromkeys(texts, ""))
+    def without_blanks(self, names: Iterable[str]) -> Frames:
+        """For a step that takes none: in these columns of text, a blank is an empty text."""
+        columns = dict(self.columns)
+        for name in names:
+            own = columns[name]
+            if own.dtype.name in ("text", "category"):
+                columns[name] = own._replace(dtype=Dtype("text"), blank="")
+        return Frames(columns)
 
     def __call__(self, table: Table) -> Any:
         import pandas as pd
@@ -194,7 +200,7 @@ def _frame_column(
         return FrameColumn(name, Dtype("category", (*dtype.categories, *new), dtype.ordered), values)
     if value_dtype == "bool" and "" in levels:
         return FrameColumn(name, Dtype("object"), values)
-    return FrameColumn(name, Dtype(value_dtype), values)
+    return FrameColumn(name, Dtype(value_dtype), values, tuple(sorted(levels - set(values))))
 
 
 def _encoder_of(

@@ -1,6 +1,7 @@
 """Finding one's way in a model that is made of others: a pipeline, a search or a calibrator."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 
@@ -32,11 +33,18 @@ def is_scikit_learns(part: Any) -> bool:
     return type(part).__module__.startswith("sklearn.")
 
 
+def settings_of(part: Any) -> dict[str, Any]:
+    """A user's own step may predict well and still be unable to list them."""
+    with suppress(Exception):
+        return dict(part.get_params(deep=False))
+    return {}
+
+
 def settings_within(value: Any) -> Iterator[Any]:
     """An estimator and all its settings' values, however deep: steps, splitters, a search's candidates."""
     yield value
     if hasattr(type(value), "get_params"):
-        value = value.get_params(deep=False)
+        value = settings_of(value)
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):
@@ -52,8 +60,18 @@ def is_vectorizer(part: Any) -> bool:
     return hasattr(part, "build_analyzer")
 
 
-def has_vectorizer(model: Any) -> bool:
-    return any(map(is_vectorizer, estimators_within(model)))
+def reads_text(model: Any) -> bool:
+    parts = estimators_within(model)
+    return any(is_vectorizer(part) or settings_of(part).get("text_features") for part in parts)
+
+
+def columns_without_blanks(model: Any, names: list[str]) -> list[str]:
+    """Those that its first step hands to a vectorizer, or that an unfitted CatBoost takes as words."""
+    settings = settings_of(steps_of(model)[0])
+    chosen = [own for _, step, own in settings.get("transformers", ()) if starts_with_vectorizer(step)]
+    for key in ("cat_features", "text_features"):
+        chosen += list(settings[key]) if settings.get(key) is not None else []
+    return [name for place, name in enumerate(names) if any(own in (place, name) for own in chosen)]
 
 
 def starts_with_vectorizer(model: Any) -> bool:

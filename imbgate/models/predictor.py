@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Ints
-from imbgate.core.errors import InputError, ModelError, input_error
+from imbgate.core.errors import InputError, Mistake, ModelError, input_error
 from imbgate.core.table import Table
 from imbgate.core.wording import count
 from imbgate.dataset.scored import Scale
@@ -49,7 +49,7 @@ class FitColumns(NamedTuple):
     width: int | None = None
     are_certain: bool = True  # or the names are a later step's, and an earlier one may have made some
     as_category: Sequence[str] = ()  # those that must have that dtype
-    as_text: Sequence[str] = ()
+    as_text: Sequence[str] = ()  # those that must be text, with no blank
 
 
 class Predictor(ABC):
@@ -98,6 +98,11 @@ class Predictor(ABC):
         if self.scale == "probability" and (outside := np.abs(values - 0.5) > 0.5 + _ROUNDING).any():
             cause = f"the model gave the score {values[outside][0]:.4g}, and a probability lies from 0 to 1"
             raise NoAnswer(cause, "For other scores, write `scale: raw` under `model`.", _first_row(outside))
+
+
+def not_a_classifier(objective: str) -> Mistake:
+    cause = f"the model's objective is {objective}, so it is no classifier"
+    return Mistake(cause, "Gate its scores with `model.predict` and `model.scale: raw`.")
 
 
 def _first_row(is_bad: Bools) -> int:

@@ -36,7 +36,7 @@ class TrainingSize(NamedTuple):
 
 
 def training_size(part: Any, positive_share: float) -> TrainingSize | None:
-    """These are the libraries' own attributes, some of them private, so any may be missing."""
+    """These are the libraries' own attributes, some of them private, so any may be missing or fail."""
     readers: tuple[Callable[[], TrainingSize], ...] = (
         lambda: TrainingSize(part._n_samples),
         lambda: _of_tree(part.tree_, part.class_weight),
@@ -54,7 +54,7 @@ def training_size(part: Any, positive_share: float) -> TrainingSize | None:
         lambda: TrainingSize(round(part.get_leaf_weights()[: part.get_tree_leaf_counts()[0]].sum())),
     )
     for read in readers:
-        with suppress(AttributeError, TypeError, LookupError, ValueError, ArithmeticError):
+        with suppress(Exception):
             return read()
     return None
 

@@ -12,7 +12,7 @@ from sklearn import config_context
 from sklearn.base import clone
 
 from imbgate.core.errors import ModelError, input_error
-from imbgate.core.table import Table, TextColumn
+from imbgate.core.table import Table, TextColumn, blanks
 from imbgate.dataset.classes import Classes
 from imbgate.formats.cells import as_numbers, is_blank, is_number
 from imbgate.methods.preprocess import Preprocessor
@@ -22,7 +22,7 @@ from imbgate.models.estimators import is_outlier_detector, predictor_of
 from imbgate.models.fitted import Encode, Fitted
 from imbgate.models.frames import Frames, typed_labels
 from imbgate.models.learners import Learner
-from imbgate.models.parts import has_vectorizer, settings_within, starts_with_vectorizer
+from imbgate.models.parts import columns_without_blanks, reads_text, settings_within, starts_with_vectorizer
 from imbgate.models.user_code import Function, users_code
 
 _PROBE_ROWS = 300  # of each class
@@ -76,14 +76,14 @@ class UsersEstimator(Learner):
         frames, settings = self.frames, self.template.get_params()
         if starts_with_vectorizer(self.template):
             return [frames.as_texts], []
-        if has_vectorizer(self.template) and len(frames.columns) == 1:  # behind a step of the user's own
+        if reads_text(self.template) and len(frames.columns) == 1:  # behind a step of the user's own
             return [frames.as_texts, frames], []
+        if names := columns_without_blanks(self.template, list(frames.columns)):
+            return [frames.without_blanks(names)], []
         parts = [self.template, *settings.values()]
         if any(hasattr(part, "steps") or hasattr(part, "transformers") for part in parts):
             return [frames], []
-        if settings.get("cat_features") is not None:  # CatBoost takes no blank category
-            return [frames.with_empty_texts], []
-        with_blanks = [name for name in table.columns if _has_blanks(table, name)]
+        with_blanks = [name for name in table.columns if blanks(table[name]).any()]
         return [frames, None] if with_blanks or not frames.is_numeric else [frames], with_blanks
 
     def preprocess(self, training: Table) -> Encode:
@@ -166,8 +166,3 @@ def _parsed(table: Table, names: list[str]) -> Table:
         assert isinstance(text, TextColumn)
         columns[name] = as_numbers(text)
     return replace(table, columns=columns)
-
-
-def _has_blanks(table: Table, name: str) -> bool:
-    column = table[name]
-    return "" in column.counts() if isinstance(column, TextColumn) else bool(np.isnan(column).any())

@@ -263,6 +263,9 @@ def candidates():
     grid = {"model": [ExtraTreesClassifier(3, max_depth=3)]}
     return GridSearchCV(Pipeline([("model", LogisticRegression())]), grid, cv=ShuffleSplit(2))
 
+def among_estimators():
+    return GridSearchCV(Pipeline([("model", LogisticRegression())]), {"model": [LogisticRegression()]}, cv=2)
+
 def over_weights():
     return GridSearchCV(LogisticRegression(), {"class_weight": [None, {1: 9}]}, cv=2)
 """
@@ -278,6 +281,8 @@ def test_splitters_and_candidates_are_seeded(project, name):
 def test_a_search_over_class_weights_is_not_weighted_again(project):
     result = project.run(with_sides(table()), **factory(project, "over_weights", SEARCHES))
     assert result.skipped == {"class_weight": "GridSearchCV searches for class weights of its own"}
+    result = project.run(**factory(project, "among_estimators", SEARCHES))
+    assert result.skipped == {"class_weight": "GridSearchCV searches among estimators"}
 
 
 def test_class_weight_under_metadata_routing(project):

@@ -77,6 +77,13 @@ def test_from_parquet(project):
     assert_given(project, "data.parquet", pd.read_parquet(project.folder / "data.parquet"))
 
 
+@pytest.mark.parametrize("cells", [[np.nan, 4.0, 7.0], [True, False, True], [None, "b", "a"]])
+def test_from_parquet_with_categories_of_any_type(project, cells):
+    data = with_sides(table()).assign(code=pd.Categorical(cells * 200), word=pd.Categorical(["x", "y"] * 300))
+    data.to_parquet(project.folder / "data.parquet")
+    assert_given(project, "data.parquet", pd.read_parquet(project.folder / "data.parquet"))
+
+
 def test_from_parquet_that_pandas_did_not_write(project):
     pl.from_pandas(typed().drop(columns=["tier", "known"])).write_parquet(project.folder / "data.parquet")
     read = pd.read_parquet(project.folder / "data.parquet")

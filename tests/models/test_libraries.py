@@ -3,6 +3,7 @@
 import runpy
 import sys
 
+import catboost
 import joblib
 import numpy as np
 import pandas as pd
@@ -199,6 +200,8 @@ def test_nor_do_those_of_an_older_xgboosts_file(project):
     assert "knows more than the 1" in project.refusal(data[data.colour == "red"], **keys)
     data.loc[0, "colour"] = "amber"
     assert "that the training rows lack" in project.refusal(data, **keys)
+    data.loc[1, ["colour", "x2"]] = "amber", np.nan
+    assert "only in rows with blanks" in project.refusal(data, **keys)
 
 
 def test_xgboost_after_early_stopping_uses_the_trees_that_it_would(project):
@@ -282,15 +285,76 @@ def test_a_regressor_is_no_classifier(project):
     xgboost.XGBRegressor(n_estimators=2).fit(data[["x2"]], data.label).save_model(
         project.folder / "model.ubj"
     )
-    for name in ("model.txt", "model.ubj"):
+    regressor = catboost.CatBoostRegressor(2, verbose=0, allow_writing_files=False)
+    regressor.fit(data[["x2"]], data.label).save_model(str(project.folder / "model.cbm"))
+    for name in ("model.txt", "model.ubj", "model.cbm"):
         assert "is no classifier" in project.refusal(data, model={"file": name}, split=SPLIT)
+
+
+SPELLINGS = {
+    "padded": ([" blue", " green", " red"], {}),
+    "codes as text": (["007", "010", "937"], {"dtype": {"colour": str}}),
+    "codes as numbers": (["007", "010", "937"], {}),
+    "booleans as text": (["false", "false", "true"], {"dtype": {"colour": str}}),
+    "booleans": (["false", "false", "true"], {}),
+    "a word for none": (["blue", "green", "None"], {"keep_default_na": False}),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_model_that_hides_its_categories_gets_its_own_spelling(project, spelling):
+    cells, reading = SPELLINGS[spelling]
+    data = claims().dropna()
+    data["colour"] = data.colour.map(dict(zip(["blue", "green", "red"], cells, strict=True)))
+    read = pd.read_csv(project.write("data.csv", data), **reading)
+    code = runpy.run_path(project.write("libraries.py", LIBRARIES))
+    train, test = read[read.side == "train"], read[read.side == "test"]
+    model = code["catboost"]().fit(train[code["COLUMNS"]], train.label)
+    joblib.dump(model, project.folder / "model.joblib")
+    project.write("score.py", SCORE.format(library="catboost", column=1))
+    own = roc_auc_score(test.label, model.predict_proba(test[code["COLUMNS"]])[:, 1])
+    sources = [{"file": "model.joblib"}]
+    if not reading:  # a function gets what pandas reads by default
+        sources.append({"predict": "score.py:score"})
+    for source in sources:
+        assert value(project.run(model=source, split=SPLIT), "roc_auc") == pytest.approx(own)
+
+
+@pytest.mark.parametrize("library", OWN_FILES)
+def test_an_own_file_gives_its_margins_as_raw_scores(project, library):
+    trained = Trained(project, library)
+    trained.check(
+        project.run(model={"file": OWN_FILES[library][0], "scale": "raw"}, threshold=0, split=SPLIT)
+    )
+
+
+@pytest.mark.parametrize("library", OWN_FILES)
+def test_an_own_file_of_three_classes(project, library):
+    data = claims()
+    data["label"] = np.where(data.label, 2, data.x2 > 0)
+    code = runpy.run_path(project.write("libraries.py", LIBRARIES))
+    inputs, is_test = code["prepared"](data, library), data.side == "test"
+    model, name = code[library]().fit(inputs[~is_test], data.label[~is_test]), OWN_FILES[library][0]
+    getattr(model, "booster_", model).save_model(str(project.folder / name))
+    result = project.run(data, model={"file": name}, positive=2, split=SPLIT)
+    assert counts(result) == tally_of(data.label[is_test] == 2, model.predict(inputs[is_test]).ravel() == 2)
+
+
+def test_an_onnx_file_whose_scores_run_against_its_decisions(project):
+    from sklearn.svm import SVC
+
+    data = claims().dropna()
+    inputs = data[["x2", "unit price"]].to_numpy("float32")
+    onnx_file(project, SVC().fit(inputs, data.label), inputs)
+    keys = {"features": ["x2", "unit price"], "split": SPLIT}
+    assert "run against" in project.refusal(data, model={"file": "model.onnx", "scale": "raw"}, **keys)
 
 
 def test_catboost_and_a_blank_category(project):
     data = Trained(project, "catboost").data
     data.loc[700, "colour"] = None
     refusal = project.refusal(data, model={"file": "model.cbm"}, split=SPLIT)
-    assert '(line 702): "colour" is blank' in refusal
+    assert '(line 702): pandas would read "colour" as blank' in refusal
     assert project.run(model={"factory": "libraries.py:catboost"}, methods=["naive"], split=SPLIT).passed
 
 

@@ -104,6 +104,13 @@ def test_a_saved_model_that_does_not_fit_the_data(project):
     assert "not a fitted classifier" in project.refusal(**SAVED)
 
 
+def test_a_class_0_of_two_is_not_taken_for_a_class_0_of_three(project):
+    data = with_sides(table())
+    joblib.dump(fitted(data), project.folder / "model.joblib")
+    graded = data.assign(label=np.where(data.label, 0, 1 + data.index % 2))
+    assert "`model.positive`" in project.refusal(graded, positive=0, **SAVED)
+
+
 def test_a_model_without_column_names(project):
     data = with_sides(table(columns=3))
     model = LogisticRegression().fit(data[["x2", "x1"]].to_numpy(), data.label)
@@ -162,6 +169,10 @@ class KeepsProduct(Step):
     def transform(self, X):
         return X.assign(x2=X.x3 * X.x2).drop(columns="x3")
 
+class FillsIn(Step):
+    def transform(self, X):
+        return X.assign(x2=X.x2 + X.get("x3", 0)).reindex(columns=["x2", "x1"])
+
 class ByName(Step):
     def transform(self, X):
         return X[["x1", "x2"]].to_numpy()
@@ -196,7 +207,7 @@ def test_names_are_taken_from_a_later_step(project, steps, first, last):
     assert counts(project.run(features=["x1", "x2", "x3"], **SAVED)) == expected
 
 
-@pytest.mark.parametrize("first", ["KeepsProduct", "ByName", "ByPlace"])
+@pytest.mark.parametrize("first", ["KeepsProduct", "FillsIn", "ByName", "ByPlace"])
 def test_an_order_that_cannot_be_known_is_asked_for(project, steps, first):
     data, order = with_sides(table(columns=3)), ["x3", "x2", "x1"]
     inputs = data[order].to_numpy() if first == "ByPlace" else data[order]

@@ -61,8 +61,7 @@ def test_a_vectorizer_gets_the_text_column(project, name):
     expected = tally_of(TEST.label, model.predict(TEST[inputs]))
     assert expected[0] > 5
     keys = {"split": SPLIT} | ({"features": "message"} if name == "cleaning" else {})
-    data = DATA.fillna("a") if name == "by_column" else DATA
-    assert counts(project.run(data, model={"file": "model.joblib"}, **keys)) == expected
+    assert counts(project.run(DATA, model={"file": "model.joblib"}, **keys)) == expected
     result = project.run(model={"factory": f"train.py:{name}"}, **keys)
     assert (counts(result), result.skipped) == (expected, {})
 

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from imbgate.core.errors import Mistake
-from imbgate.models.predictor import FitColumns, Predictor
+from imbgate.models.predictor import FitColumns, Predictor, not_a_classifier
 
 _OF_PROBABILITIES = ("binary", "multiclass", "multiclassova", "cross_entropy")
 
@@ -17,13 +16,12 @@ class Booster(Predictor):
         stated = re.search(r"^objective=(\w+)", _text(booster), re.MULTILINE)
         objective = stated[1] if stated else "custom"
         if objective not in (*_OF_PROBABILITIES, "custom"):
-            cause = f"the model's objective is {objective}, so it is no classifier"
-            raise Mistake(cause, "Gate its scores with `model.predict` and `model.scale: raw`.")
+            raise not_a_classifier(objective)
         classes = range(max(booster.num_model_per_iteration(), 2))
         super().__init__(booster, classes, "raw" if objective == "custom" else "probability")
 
     def ask(self, inputs: Any) -> tuple[Any, None]:
-        return self.model.predict(inputs), None
+        return self.model.predict(inputs, raw_score=self.scale == "raw"), None
 
     def columns(self) -> FitColumns:
         return columns(self.model)

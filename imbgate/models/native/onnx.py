@@ -7,7 +7,6 @@ import numpy as np
 
 from imbgate.core.errors import Mistake
 from imbgate.models.predictor import FitColumns, NoAnswer, Predictor
-from imbgate.models.user_code import users_code
 
 _DTYPES = {"float": "float32", "double": "float64"}  # the others are named as in NumPy
 _TEXT = "tensor(string)"
@@ -15,12 +14,14 @@ _ELSEWHERE = "Gate it through a function, with `model.predict`."
 
 
 class Graph(Predictor):
-    """It has one output of scores, and may have one of decisions. Only a run shows its classes."""
+    """It has one output of scores, and may have one of decisions. Its first run shows its classes."""
 
     def __init__(self, path: Path) -> None:
         import onnxruntime
 
-        session = onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3  # errors only. Some converters' graphs draw a warning on every run
+        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         super().__init__(session, ())
         self._path, outputs = path, session.get_outputs()
         scores = [each.name for each in outputs if "float" in each.type or "double" in each.type]
@@ -43,26 +44,33 @@ class Graph(Predictor):
         return FitColumns([each.name for each in inputs], len(inputs), len(inputs) > 1, as_text=texts)
 
     def try_on(self, inputs: Any) -> None:
-        with users_code("predicting"):
-            scores, decided = self._run(inputs)
-        self.classes = list(scores[0]) if isinstance(scores[0], dict) else self._classes(scores, decided)
-        super().try_on(inputs)
+        values, decisions = self.answers(inputs)
+        if values.ndim == 2 and (values.argmax(axis=1) != decisions).mean() > 0.5:  # as in a converted SVC
+            raise NoAnswer("the model's scores run against its own decisions", _ELSEWHERE)
 
     def ask(self, inputs: Any) -> tuple[Any, Any]:
         scores, decided = self._run(inputs)
+        if not self.classes:
+            self.classes = self._classes(scores, decided)
         if isinstance(scores[0], dict):
             return [[row[name] for name in self.classes] for row in scores], decided
         return scores[:, 0] if scores.shape[1:] == (1,) else scores, decided
 
     def _classes(self, scores: Any, decided: Any) -> list[Any]:
+        if isinstance(scores[0], dict):
+            return list(scores[0])
         width = scores[0].size
         if decided is None:
             return list(range(max(width, 2)))
         if width == 1:
             raise NoAnswer("the model does not show which class its one score is for", _ELSEWHERE)
-        if np.array_equal(decided.ravel(), scores.argmax(axis=1)) and 0 in decided:
-            return list(range(width))
-        return _listed_classes(self._path, width)
+        try:
+            return _listed_classes(self._path, width)
+        except ImportError:
+            if np.array_equal(decided.ravel(), scores.argmax(axis=1)) and 0 in decided:
+                return list(range(width))
+            cause = "the model's classes can be read only with onnx, which is not installed"
+            raise NoAnswer(cause, "Run `pip install onnx`.") from None
 
     def _run(self, inputs: Any) -> tuple[Any, Any]:
         """A graph may have been exported for a fixed number of rows."""
@@ -100,11 +108,8 @@ def _width(graph_input: Any) -> int | None:
 
 def _listed_classes(path: Path, width: int) -> list[Any]:
     """Converters put them in an attribute or a constant, which the runtime does not show."""
-    try:
-        import onnx
-    except ImportError:
-        cause = "the model's classes can be read only with onnx, which is not installed"
-        raise NoAnswer(cause, "Run `pip install onnx`.") from None
+    import onnx
+
     graph = onnx.load(path, load_external_data=False).graph
     attributes = [each for node in graph.node for each in node.attribute if "classlabels" in each.name]
     lists = [list(onnx.helper.get_attribute_value(each)) for each in attributes]

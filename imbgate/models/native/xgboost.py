@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from imbgate.core.errors import Mistake
-from imbgate.models.predictor import FitColumns, Predictor
+from imbgate.models.predictor import FitColumns, Predictor, not_a_classifier
 
 _OF_PROBABILITIES = ("binary:logistic", "binary:hinge", "reg:logistic", "multi:softprob")
 _OF_MARGINS = ("binary:logitraw", "multi:softmax")
@@ -21,20 +20,22 @@ class Booster(Predictor):
         learner = settings(booster)
         objective = learner["objective"]["name"]
         if objective not in (*_OF_PROBABILITIES, *_OF_MARGINS):
-            cause = f"the model's objective is {objective}, so it is no classifier"
-            raise Mistake(cause, "Gate its scores with `model.predict` and `model.scale: raw`.")
+            raise not_a_classifier(objective)
         classes = range(max(int(learner["learner_model_param"]["num_class"]), 2))
         super().__init__(booster, classes, "raw" if objective in _OF_MARGINS else "probability")
         # After early stopping, XGBClassifier uses the best trees, and a plain booster all of them.
-        best = booster.attr("best_iteration") if booster.attr("scikit_learn") else None
+        is_classifiers = bool(booster.attr("scikit_learn"))
+        best = booster.attr("best_iteration") if is_classifiers else None
         self._rounds = int(best) + 1 if best else 0
+        self._cuts_margin_at_half = is_classifiers and objective == "binary:logitraw"  # as its predict does
 
-    def ask(self, inputs: Any) -> tuple[Any, None]:
+    def ask(self, inputs: Any) -> tuple[Any, Any]:
         import xgboost
 
         matrix = xgboost.DMatrix(inputs, enable_categorical=True)
         is_raw = self.scale == "raw"
-        return self.model.predict(matrix, output_margin=is_raw, iteration_range=(0, self._rounds)), None
+        scores = self.model.predict(matrix, output_margin=is_raw, iteration_range=(0, self._rounds))
+        return scores, scores > 0.5 if self._cuts_margin_at_half else None
 
     def columns(self) -> FitColumns:
         return columns(self.model)

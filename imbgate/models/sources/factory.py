@@ -17,7 +17,7 @@ from imbgate.models import user_code
 from imbgate.models.dtypes import with_pandas_dtypes
 from imbgate.models.fitting import FitInputs
 from imbgate.models.frames import Frames
-from imbgate.models.parts import has_vectorizer, starts_with_vectorizer
+from imbgate.models.parts import reads_text, starts_with_vectorizer
 from imbgate.models.sources.source import ModelSource, Shared
 from imbgate.models.trainer import train
 from imbgate.models.training_traces import fitted_part
@@ -52,7 +52,7 @@ class FactorySource(ModelSource):
         template = template_of(self._function, seed)
         if starts_with_vectorizer(template):
             data = replace(data, roles=with_one_text(data.roles, rows.table, self._dataset))
-        elif not has_vectorizer(template):
+        elif not reads_text(template):
             data = replace(data, roles=without_free_text(data.roles, rows.table, self._dataset))
         roles = data.roles
         features = rows.table.select(roles.features)

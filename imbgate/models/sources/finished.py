@@ -1,7 +1,7 @@
 """What a saved model and a function have in common: each can be asked about any row."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,20 +11,21 @@ from imbgate.core.batches import Batches, Engine
 from imbgate.core.errors import Place, input_error
 from imbgate.core.progress import Progress
 from imbgate.core.table import Table
+from imbgate.core.wording import listing, quoted
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Output, Rows
 from imbgate.dataset.scored import MethodScores, ModelFacts, ScoredData
 from imbgate.methods.registry import AS_SHIPPED
 from imbgate.models.fitted import Fitted, predict
 from imbgate.models.frames import PANDAS_BLANKS, Frames
-from imbgate.models.predictor import Answers, NoAnswer
+from imbgate.models.predictor import Answers, NoAnswer, Predictor
 from imbgate.models.sources.source import ModelSource
+from imbgate.models.spellings import with_known_spellings
 from imbgate.models.threshold_rule import apply_threshold_rule
 
 
 class FinishedSource(ModelSource):
-    """`read` sets these."""
-
+    # A subclass sets these before `score`.
     _model: Fitted
     _frames: Frames
     _all_tables: Batches[Table]
@@ -87,6 +88,13 @@ class FinishedSource(ModelSource):
     @property
     def _blanks(self) -> frozenset[str]:
         return PANDAS_BLANKS if self._dataset.first.is_all_text else frozenset()
+
+    def _respell(self, predictor: Predictor, only_text: Sequence[str] = ()) -> list[str]:
+        """Give the model its own spelling of each category. Returns notes."""
+        before = self._frames.columns
+        self._frames = with_known_spellings(self._frames, self._all_tables.first(), predictor, only_text)
+        names = [quoted(name) for name, column in self._frames.columns.items() if column != before[name]]
+        return [f"The model knows {listing(names)} in another spelling, and was given that."] if names else []
 
     @contextmanager
     def _asking(self, data: LabelledData) -> Iterator[None]:

@@ -61,7 +61,9 @@ class FunctionSource(FinishedSource):
 
     def score(self, data: LabelledData, engine: Engine, progress: Progress) -> ScoredData:
         scale: Scale = "raw" if self.plan.has_raw_scores else "probability"
-        self._model = Fitted(_Scorer(self._function.load(), scale), self._frames, [True], is_users=True)
+        scorer = _Scorer(self._function.load(), scale)
+        data = replace(data, notes=[*data.notes, *self._respell(scorer)])
+        self._model = Fitted(scorer, self._frames, [True], is_users=True)
         return super().score(data, engine, progress)
 
     def _facts(self, data: LabelledData) -> ModelFacts:

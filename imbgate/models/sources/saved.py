@@ -1,5 +1,6 @@
 """`model.file`: a fitted model, judged as it ships."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ from imbgate.models.fit_columns import ASK_FOR_FEATURES, find_columns, with_fit_
 from imbgate.models.fitted import Encode, Fitted
 from imbgate.models.frames import Frames
 from imbgate.models.model_files import load_model
-from imbgate.models.parts import has_vectorizer, starts_with_vectorizer
+from imbgate.models.parts import columns_without_blanks, reads_text, starts_with_vectorizer
 from imbgate.models.predictor import NoAnswer, Predictor
 from imbgate.models.sources.finished import FinishedSource
 from imbgate.models.sources.source import Shared
@@ -79,7 +80,7 @@ class SavedSource(FinishedSource):
         # A time is read as a time, whatever the model takes it for.
         free = {name: own for name, own in own_names.items() if name not in roles.times}
         as_category = [name for name, own in free.items() if own in wanted.as_category]
-        as_text = [name for name, own in free.items() if own in wanted.as_text]
+        as_text = self._as_text = [name for name, own in free.items() if own in wanted.as_text]
         roles = replace(roles, categorical=[*roles.categorical, *as_category])
         schema = schema_for(roles, dataset)
         schema = schema.with_categorical([*as_text, *learnt_as_text(self._categories, free, schema)])
@@ -102,12 +103,40 @@ class SavedSource(FinishedSource):
         require_plot_columns(data.roles, first, self.plan)
 
         frames = Frames.of(tables, data.roles, self._dtypes, self._own_names, self._categories, self._blanks)
-        self._all_tables, self._frames = tables, frames
         notes = require_known_codes(predictor.model, frames, self._dtypes, data, self._place)
+        self._all_tables, self._frames = tables, frames.without_blanks(self._for_vectorizers())
+        if self._own_names:
+            notes += self._respell(predictor, self._as_text)
+        trial = first.take(np.arange(min(len(first), _TRIAL_ROWS)))
         with self._asking(data):
-            encode = self._working_form(first.take(np.arange(min(len(first), _TRIAL_ROWS))))
+            encode = self._working_form(trial)
+        if self._has_borrowed_names:
+            self._require_no_other_column(encode(trial), data.roles)
         self._model = Fitted(predictor, encode, self._positive_classes(data.classes), is_users=True)
         return replace(data, notes=[*data.notes, *notes])
+
+    @property
+    def _has_borrowed_names(self) -> bool:
+        """Its columns are only those that a later step names."""
+        return bool(self._own_names) and not self._wanted.are_certain and not self.plan.spec.features
+
+    def _for_vectorizers(self) -> list[str]:
+        wanted = columns_without_blanks(self._predictor.model, list(self._own_names.values()))
+        return [name for name, own in self._own_names.items() if own in wanted and name not in self._as_text]
+
+    def _require_no_other_column(self, inputs: Any, roles: Roles) -> None:
+        """The first step may make do without a column that it is meant to have, as `get_dummies` does."""
+        import pandas as pd
+
+        scores = self._predictor.answers(inputs.copy()).values
+        for name in [name for name in roles.left_out if name not in (*roles.ignored, *roles.for_split)]:
+            cells = pd.Series(np.resize(self._dataset.first_cells[name], len(inputs)))
+            with suppress(ValueError):
+                cells = pd.to_numeric(cells)
+            with suppress(ModelError):
+                if not np.allclose(self._predictor.answers(inputs.assign(**{name: cells})).values, scores):
+                    cause = f"the model's first step keeps no column names, and it reads {quoted(name)} too"
+                    raise input_error(self._place, cause, ASK_FOR_FEATURES)
 
     def _facts(self, data: LabelledData) -> ModelFacts:
         seen = fitted_on_judged_rows(self._model, data) if self.plan.spec.gate.leakage else None
@@ -140,7 +169,7 @@ class SavedSource(FinishedSource):
             forms = [frames.as_texts]
         elif not self._own_names:
             forms = [frames.as_array] if self._wanted.width else [frames, frames.as_array]
-            if len(frames.columns) == 1 and has_vectorizer(model):
+            if len(frames.columns) == 1 and reads_text(model):
                 forms.insert(0, frames.as_texts)
         errors = []
         for form in forms:
@@ -150,7 +179,7 @@ class SavedSource(FinishedSource):
             except ModelError as error:
                 errors.append(error)
         crash = errors[0].__cause__
-        if crash and self._own_names and not self._wanted.are_certain and not self.plan.spec.features:
+        if crash and self._has_borrowed_names:
             cause = (
                 "the model's first step keeps no column names, and with a later step's "
                 f"({listing(map(quoted, self._own_names))}) it crashes with {type(crash).__name__}"
@@ -171,6 +200,9 @@ class SavedSource(FinishedSource):
             found = [name for name, match in zip(known, matches, strict=True) if match in classes.positive]
             # Classes 0 and 1 beside labels 1 and 2 match by accident.
             if None in matches and not set(classes.counts) <= set(matches):
+                found = []
+            # So does the 0 of a model of two classes, beside a label of more.
+            if found == [0] and len(known) == 2 < len(classes.counts):
                 found = []
         if not 0 < len(found) < len(known):
             cause = (
