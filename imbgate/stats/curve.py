@@ -168,3 +168,15 @@ def _weigh(sizes: Ints, weights: Floats | None) -> tuple[Floats, Floats]:
     starts = (np.cumsum(sizes) - sizes)[filled]
     totals[filled], squares[filled] = np.add.reduceat(weights, starts), np.add.reduceat(weights**2, starts)
     return totals, squares
+
+
+def auc_lead(positive: Bools, scores: Floats, others: Floats) -> float:
+    """DeLong's paired test: by how many standard errors the ROC AUC of `scores` is the higher."""
+
+    def influences(own: Floats) -> tuple[float, Floats]:
+        curve = Curve.of(positive, own)
+        return curve.roc_auc.value, curve.row_influences(curve.roc_auc, positive, own)
+
+    (auc, of_rows), (other_auc, other_of_rows) = influences(scores), influences(others)
+    error = float(np.linalg.norm(of_rows - other_of_rows))
+    return (auc - other_auc) / error if error else 0.0

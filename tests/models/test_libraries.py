@@ -1,5 +1,6 @@
 """Every way in, against the real libraries. The right counts are always the library's own."""
 
+import json
 import runpy
 import sys
 
@@ -187,13 +188,15 @@ def test_xgboosts_codes_never_shift(project):
             assert "keeps only the codes" in project.refusal(lacking, split="none", **keys)
 
 
-def test_nor_do_those_of_an_older_xgboosts_file(project):
-    import json
-
-    trained, path = Trained(project, "xgboost"), project.folder / "model.json"
+def drop_category_names(path):
     saved = json.loads(path.read_text())
     saved["learner"]["gradient_booster"]["model"].pop("cats", None)
     path.write_text(json.dumps(saved | {"version": [2, 1, 1]}))
+
+
+def test_nor_do_those_of_an_older_xgboosts_file(project):
+    trained = Trained(project, "xgboost")
+    drop_category_names(project.folder / "model.json")
     data, keys = trained.data, {"model": {"file": "model.json"}, "split": SPLIT}
     trained.check(project.run(**keys))
     assert "no training rows" in project.refusal(trained.test, **keys | {"split": "none"})
@@ -202,6 +205,21 @@ def test_nor_do_those_of_an_older_xgboosts_file(project):
     assert "that the training rows lack" in project.refusal(data, **keys)
     data.loc[1, ["colour", "x2"]] = "amber", np.nan
     assert "only in rows with blanks" in project.refusal(data, **keys)
+
+
+def test_an_older_xgboosts_categories_in_an_order_of_their_own(project):
+    data, order = claims(), ["low", "medium", "high"]
+    data = data[["x2", "label", "side"]].assign(risk=data.plan.map({10: "low", 30: "medium", 20: "high"}))
+    data = data.astype({"risk": pd.CategoricalDtype(order)})
+    train, test, columns = data.query("side == 'train'"), data.query("side == 'test'"), ["x2", "risk"]
+    model = xgboost.XGBClassifier(n_estimators=5, max_depth=2, enable_categorical=True, n_jobs=1)
+    model.fit(train[columns], train.label).save_model(project.folder / "model.json")
+    drop_category_names(project.folder / "model.json")
+    keys = {"model": {"file": "model.json"}, "split": SPLIT}
+    assert "ranks the training rows better with" in project.refusal(data, **keys)
+    data.to_parquet(project.folder / "data.parquet")
+    own = roc_auc_score(test.label, model.predict_proba(test[columns])[:, 1])
+    assert value(project.run(dataset="data.parquet", **keys), "roc_auc") == pytest.approx(own)
 
 
 def test_xgboost_after_early_stopping_uses_the_trees_that_it_would(project):

@@ -8,7 +8,7 @@ from support import check, from_counts, gate, scores
 
 import imbgate
 from imbgate.stats import intervals
-from imbgate.stats.curve import Curve
+from imbgate.stats.curve import Curve, auc_lead
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,18 @@ def test_delong_variance_by_its_definition():
     assert [found.low, found.high] == pytest.approx(
         stats.logistic.cdf(stats.logistic.ppf(auc) + np.array([-half, half]))
     )
+
+
+def test_delongs_paired_test_by_its_definition():
+    rng = np.random.default_rng(0)
+    truth = np.arange(120) < 40
+    better = (rng.normal(size=120) + truth).round(1)
+    worse = (better + rng.normal(size=120)).round(1)
+    wins = [np.sign(own[truth][:, None] - own[~truth]) / 2 for own in (better, worse)]
+    lead = wins[0] - wins[1]
+    variance = lead.mean(1).var(ddof=1) / 40 + lead.mean(0).var(ddof=1) / 80
+    assert auc_lead(truth, better, worse) == pytest.approx(lead.mean() / variance**0.5)
+    assert auc_lead(truth, better, better) == 0
 
 
 @pytest.mark.parametrize("size", [1, 5])

@@ -103,16 +103,15 @@ class SavedSource(FinishedSource):
         require_plot_columns(data.roles, first, self.plan)
 
         frames = Frames.of(tables, data.roles, self._dtypes, self._own_names, self._categories, self._blanks)
-        notes = require_known_codes(predictor.model, frames, self._dtypes, data, self._place)
         self._all_tables, self._frames = tables, frames.without_blanks(self._for_vectorizers())
-        if self._own_names:
-            notes += self._respell(predictor, self._as_text)
+        notes = self._respell(predictor, self._as_text) if self._own_names else []
         trial = first.take(np.arange(min(len(first), _TRIAL_ROWS)))
         with self._asking(data):
             encode = self._working_form(trial)
         if self._has_borrowed_names:
             self._require_no_other_column(encode(trial), data.roles)
         self._model = Fitted(predictor, encode, self._positive_classes(data.classes), is_users=True)
+        notes += require_known_codes(self._model, frames, self._dtypes, data, self._place)
         return replace(data, notes=[*data.notes, *notes])
 
     @property
