@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import duckdb
 import joblib
-from inputs import SCORES, features, predictions, spec, uniform, write
+import lightgbm
+from inputs import SCORES, features, labelled, predictions, spec, uniform, write
 from measure import IMBGATE, side_by_side
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -26,6 +27,15 @@ from sklearn.preprocessing import StandardScaler
 
 def build():
     return make_pipeline(StandardScaler(), LogisticRegression())
+"""
+FUNCTION = """
+from pathlib import Path
+import joblib
+
+model = joblib.load(Path(__file__).with_name("model.joblib"))
+
+def score(rows):
+    return model.predict_proba(rows)[:, 1]
 """
 
 
@@ -49,6 +59,12 @@ def scores(extra: str = "", share: float = 0.01) -> Callable[[int], str]:
     return lambda rows: predictions(rows, share, extra=extra)
 
 
+def messages(rows: int) -> str:
+    """Twelve words each. A positive row's are drawn from a somewhat different range."""
+    words = ", ".join(f"'w' || floor(5000 * {uniform(n)} ** 2 + 300 * label)::INT" for n in range(1, 13))
+    return f"SELECT label, concat_ws(' ', {words}) AS message FROM {labelled(rows, 0.1)}"
+
+
 def copied(rows: int) -> str:
     return f"FROM ({table()(rows)}), range(3) AS t(copy) SELECT * EXCLUDE copy WHERE label = 1 OR copy = 0"
 
@@ -65,6 +81,9 @@ JOBS = {
     "Gradient boosting": Job(20_000, table(), "model: gradient_boosting"),
     "A factory": Job(50_000, table(), "model: {factory: train.py:build}"),
     "A saved model": Job(100_000, table(SIDE), "model: {file: model.joblib}\nsplit: {column: side}"),
+    "LightGBM's file": Job(100_000, table(SIDE), "model: {file: model.txt}\nsplit: {column: side}"),
+    "A function": Job(100_000, table(SIDE), "model: {predict: score.py:score}\nsplit: {column: side}"),
+    "Free text": Job(20_000, messages),
     "Group split": Job(50_000, table(GROUP), "split: {group: patient}"),
     "Time split": Job(50_000, table(WHEN), "split: {time: seen}"),
     "Five folds": Job(50_000, table(), "split: {folds: 5}"),
@@ -115,9 +134,11 @@ def measure(job: Job, data: Path) -> list[str]:
 def main(folder: Path, words: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "train.py").write_text(FACTORY)
+    (folder / "score.py").write_text(FUNCTION)
     rows = duckdb.sql(table()(20_000)).df()
     labels = rows.pop("label")
     joblib.dump(HistGradientBoostingClassifier(random_state=0).fit(rows, labels), folder / "model.joblib")
+    lightgbm.LGBMClassifier(verbose=-1).fit(rows, labels).booster_.save_model(folder / "model.txt")
     print("| Job | Rows | Command, s | Python, s | Peak memory, MB |\n" + "|---" * 5 + "|")
     for number, (title, job) in enumerate(JOBS.items()):
         if not words or any(word in title for word in words):

@@ -30,7 +30,7 @@ def suspect_copies(scored: ScoredData, features: FeatureFindings) -> Copies:
             return Copies([_suspicion(sign, duplicates, scored)], "")
 
     duplicates = Duplicates(data, without_identifiers(features.used, data))
-    seen = f"{_some(duplicates, noun)} have a duplicate in training"
+    seen = f"{_some(duplicates, noun)} {'has' if duplicates.count == 1 else 'have'} a duplicate in training"
     if not duplicates.count:
         return Copies([], f"no {noun} judged has a duplicate among the data's training rows")
     if duplicates.count < FEWEST_DUPLICATES:
