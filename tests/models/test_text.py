@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
-from support import counts, tally_of, value, with_sides
+from support import counts, findings, tally_of, value, with_sides
 
 import imbgate
 
@@ -86,6 +86,18 @@ def test_the_built_in_regression_reads_words_as_scikit_learn_does(project):
     beside_numbers.write(project.out)
     for path in project.out.iterdir():
         assert not any(text in path.read_text() for text in DATA.message.dropna())
+
+
+def test_a_word_that_was_written_after_the_outcome(project):
+    is_closed = (DATA.label == 1) & (DATA.index % 5 > 0)
+    notes = DATA.message[::-1].to_numpy(object, na_value="") + np.where(is_closed, ". Chargeback!", "")
+    data, keys = DATA.assign(message=notes), {"split": SPLIT, "floors": {"f1": 0.6}}
+    result = project.run(data, **keys)
+    assert (result.passed, findings(result)) == (False, [("giveaway", ["message"], "failed")])
+    assert f"away {is_closed.sum()} of all {DATA.label.sum()} " in result.checks[-1].message
+    assert 'by the word "chargeback" that 0 other rows have' in result.checks[-1].message
+    assert project.run(gate={"accept": ["message"]}, **keys).passed
+    assert project.run(data.drop(columns="hour"), **keys).passed
 
 
 def test_other_models_leave_it_out_and_names_are_no_text(project):

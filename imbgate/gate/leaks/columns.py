@@ -84,9 +84,12 @@ def _giving_away(giveaways: Giveaways, scored: ScoredData) -> Suspicion:
     subject = f"the features {listing(map(quoted, names))} give"
     if len(names) == 1:
         subject = f"the feature {quoted(names[0])} gives"
+    marks = [f"the word {quoted(word)}" for word in giveaways.words]
+    if len(marks) < len(names):
+        marks.append("values or blanks")
     sign = (
         f"{subject} away {found.tp:,} of all {count(found.positives, scored.noun)}, "
-        f"by values or blanks that {count(found.fp, 'other row')} {'has' if found.fp == 1 else 'have'}"
+        f"by {listing(marks)} that {count(found.fp, 'other row')} {'has' if found.fp == 1 else 'have'}"
     )
     return Suspicion("giveaway", sign, _remedy(names, scored), names, giveaways.are_the_label)
 

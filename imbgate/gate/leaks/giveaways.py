@@ -1,5 +1,7 @@
-"""Flags, codes and blanks that almost only positive rows have, and so are probably set after the outcome."""
+"""Flags, codes, words and blanks that almost only positives have, so probably set after the outcome."""
 
+import re
+from collections import Counter
 from math import log
 from typing import NamedTuple
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from imbgate.core.arrays import Bools, Floats, Hashes, Ints
 from imbgate.core.table import Column, TextColumn, hashes
+from imbgate.dataset.features import is_free_text
 from imbgate.dataset.labelled import LabelledData
 from imbgate.dataset.rows import Rows
 from imbgate.gate.single_features import ClassSample
@@ -22,6 +25,7 @@ _FEW_OTHERS = 0.03  # of the negatives. Where positives are common, purity alone
 _CHANCE = 1e-3  # that any value of any column is pure by luck
 _FEW_VALUES = 12  # a column of numbers with more is a measurement
 _SHARE_OF_CODE, _SHARE_OF_SENTINEL = 0.02, 0.3  # of the positives, that a telling value must have
+_SHARE_OF_WORD = 0.5  # the same. Honest texts have telling words too, but each is in few of them
 _RAMP = 0.65  # ROC AUC of nearness to the telling values, among the other rows
 _GRADED = 0.75  # ROC AUC of the size of a value, among the rows that have an unusual one
 _WORTH_A_LOOK = 0.15  # of the positives, that all the columns give away together
@@ -37,8 +41,17 @@ class Telling(NamedTuple):
         return np.isin(hashes(column), self.values, invert=self.is_inverted)
 
 
+class TellingWord(NamedTuple):
+    word: str
+
+    def rows(self, column: Column) -> Bools:
+        assert isinstance(column, TextColumn)
+        return column.where(lambda cell: self.word in cell.lower() and self.word in _words(cell))
+
+
 class Giveaways(NamedTuple):
     columns: list[str]  # the most telling first
+    words: list[str]  # one for each column of free text among them
     together: Confusion  # of all the rows, were those with any telling value flagged
 
     @property
@@ -54,9 +67,15 @@ def find_giveaways(data: LabelledData, sample: ClassSample, names: list[str]) ->
     fewest = max(
         _FEWEST_POSITIVES, log(_CHANCE / _FEW_VALUES / max(len(names), 1), sizes.positives / sizes.rows)
     )
-    proposed = {name: found for name in names if (found := _telling(sample.rows.table[name], sample, fewest))}
+    proposed: dict[str, Telling | TellingWord] = {}
+    for name in names:
+        column = sample.rows.table[name]
+        # Where a text is all that the model has, its words are what it is meant to go by.
+        word = _telling_word(column, sample, fewest) if len(data.roles.features) > 1 else None
+        if found := word or _telling(column, sample, fewest):
+            proposed[name] = found
 
-    def counted(columns: dict[str, Telling]) -> Confusion:
+    def counted(columns: dict[str, Telling | TellingWord]) -> Confusion:
         def count(rows: Rows) -> Ints:
             marked = np.any([found.rows(rows.table[name]) for name, found in columns.items()], axis=0)
             return count_outcomes(rows.positive, np.asarray(marked))
@@ -74,7 +93,8 @@ def find_giveaways(data: LabelledData, sample: ClassSample, names: list[str]) ->
     together = counted({name: proposed[name] for name in confirmed})
     if together.tp < _WORTH_A_LOOK * together.positives:
         return None
-    return Giveaways(sorted(confirmed, key=lambda name: -alone[name].tp), together)
+    words = [found.word for found in map(proposed.get, confirmed) if isinstance(found, TellingWord)]
+    return Giveaways(sorted(confirmed, key=lambda name: -alone[name].tp), words, together)
 
 
 def _is_pure(
@@ -117,6 +137,26 @@ def _telling(column: Column, sample: ClassSample, fewest: float) -> Telling | No
     if not isinstance(column, TextColumn) and _is_end_of_ramp(column, positive, is_telling[value_of]):
         is_telling &= is_blank
     return Telling(values[is_telling]) if is_telling.any() else None
+
+
+def _telling_word(column: Column, sample: ClassSample, fewest: float) -> TellingWord | None:
+    """Such as "chargeback", in notes that were written once the case was closed."""
+    if not isinstance(column, TextColumn) or not is_free_text(column):
+        return None
+    positive, weights = sample.rows.positive, sample.weights
+    rows_with = Counter(word for code in column.codes[positive] for word in _words(column.levels[code]))
+    for word, rows in rows_with.most_common():
+        if rows < max(fewest, _SHARE_OF_WORD * positive.sum()):
+            break
+        has_it = TellingWord(word).rows(column)
+        sizes = (has_it & positive, has_it & ~positive, positive, ~positive)
+        if _is_pure(*(weights[each].sum() for each in sizes)):
+            return TellingWord(word)
+    return None
+
+
+def _words(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\w+", text.lower())))
 
 
 def _is_all_different(positives: Floats, negatives: Floats) -> bool:
