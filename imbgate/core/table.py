@@ -60,7 +60,7 @@ class TextColumn:
         matches = np.array([bool(test(level)) for level in self.levels], dtype=bool)
         if matches.sum() == 1:  # comparing is quicker than looking up
             return np.asarray(self.codes == int(matches.argmax()))
-        return matches.take(self.codes)
+        return np.asarray(matches.take(self.codes))
 
     def lookup(self, number_of: Callable[[str], int]) -> Ints:
         """Each row's number, which is worked out once for each level."""
@@ -239,7 +239,7 @@ def hashes(column: Column) -> Hashes:
         digests = b"".join(
             blake2b(normalise(level).encode(), digest_size=8).digest() for level in column.levels
         )
-        return np.frombuffer(digests, dtype="<u8").take(column.codes)
+        return np.asarray(np.frombuffer(digests, dtype="<u8").take(column.codes))
     # Adding zero turns -0.0 into 0.0. Blanks are all the one NaN, as the reader wrote it.
     bits = (column + 0.0).view(np.uint64)
     bits ^= bits >> np.uint64(32)

@@ -124,9 +124,9 @@ def _faithfulness(
     section: _Section, grid: Line, points: Line, flagged: dict[str, Bools], gated: str
 ) -> tuple[bool, int]:
     """Whether the gated boundary is in view, then how many points the lines leave on their right side."""
-    flagged_share = (section.margins(Line(grid.x[::8], grid.y[::8]))[gated] >= 0).mean()
+    flagged_share = float((section.margins(Line(grid.x[::8], grid.y[::8]))[gated] >= 0).mean())
     right = {
-        method: (output.flagged == flagged[method]).sum()
+        method: int((output.flagged == flagged[method]).sum())
         for method, output in section.outputs(points).items()
     }
     return 0.02 < flagged_share < 0.98, sum(right.values()) + len(right) * right[gated]

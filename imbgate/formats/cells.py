@@ -75,7 +75,8 @@ def _plain_number(cell: str, decimal: str | None) -> Number:
 def as_numbers(text: TextColumn) -> Floats:
     """Numbers that are held as text. Any other cell is a blank."""
     numbers = [parse_number(level, ".") for level in text.levels]
-    return np.array([number.value if number else np.nan for number in numbers]).take(text.codes)
+    values = [number.value if number else np.nan for number in numbers]
+    return np.array(values, dtype=np.float64)[text.codes]
 
 
 def is_blank(cell: str) -> bool:

@@ -112,7 +112,7 @@ class Traced:
             totals = [np.uint64(len(rows))]
             if names:
                 odd_weights = rows.positions.astype(np.uint64) * np.uint64(2) + np.uint64(1)
-                totals += [(hashes(rows.table[name]) * odd_weights).sum() for name in names]
+                totals += [(hashes(rows.table[name]) * odd_weights).sum(dtype=np.uint64) for name in names]
             return np.array(totals, dtype=np.uint64)
 
         rows, *totals = self._rows.total(sums).tolist()

@@ -88,7 +88,7 @@ class Preprocessor:
 
         threads = cores() if matrix.size > _SHARED_CELLS else 1
         stretches = np.array_split(np.arange(0, len(table), size), threads)
-        list(in_threads(lambda starts: list(map(fill, starts)), stretches, threads))
+        list(in_threads(lambda starts: list(map(fill, starts.tolist())), stretches, threads))
 
 
 class _Moments(NamedTuple):

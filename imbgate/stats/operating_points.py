@@ -139,13 +139,13 @@ class OperatingPoint:
         sizes = np.diff(starts, append=len(rows))
         up_to = np.cumsum(rows)
         above = np.repeat(up_to[starts + sizes - 1], sizes) - up_to  # in the bin's own period
-        room = self.condition.value
+        room: float | Floats = self.condition.value
         if self.condition.is_share:
             room *= np.repeat(np.add.reduceat(rows, starts), sizes)
         elif self.by_period:
             room *= self.by_period.share
         left = room - above
-        return np.divide(left, rows, out=np.sign(left), where=rows > 0).clip(0, 1)
+        return np.asarray(np.divide(left, rows, out=np.sign(left), where=rows > 0).clip(0, 1))
 
 
 def _padded(counts: Counts) -> Counts:

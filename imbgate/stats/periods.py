@@ -61,7 +61,7 @@ class PeriodCurve:
     def ranks(self, rows: Observations) -> Floats:
         assert rows.time is not None
         index = np.searchsorted(self.numbers, period_numbers(rows.time, self.period))
-        return (index * self._ranks_in_period + bins_of(self.score_cuts, rows.scores)).astype(np.float64)
+        return np.asarray(index * self._ranks_in_period + bins_of(self.score_cuts, rows.scores), np.float64)
 
     @property
     def first_bins(self) -> Ints:

@@ -4,7 +4,6 @@ import json
 import runpy
 import sys
 
-import catboost
 import joblib
 import numpy as np
 import pandas as pd
@@ -51,6 +50,10 @@ def score(rows):
     return model.predict_proba(prepared(rows, {library!r}))[:, {column}]
 """
 OWN_FILES = {"lightgbm": ["model.txt"], "xgboost": ["model.json", "model.ubj"], "catboost": ["model.cbm"]}
+UP_TO_3_14 = pytest.mark.skipif(
+    sys.version_info >= (3, 15), reason="CatBoost and ONNX Runtime have no build for Python 3.15"
+)
+BOOSTERS = ["lightgbm", "xgboost", pytest.param("catboost", marks=UP_TO_3_14)]
 CLASSES = [(1, 0), (0, 1), ("fraud", "ok")]
 SPLIT = {"column": "side"}
 
@@ -88,7 +91,7 @@ class Trained:
 
 
 @pytest.mark.parametrize(("rare", "common"), CLASSES)
-@pytest.mark.parametrize("library", OWN_FILES)
+@pytest.mark.parametrize("library", BOOSTERS)
 def test_every_source_gives_the_librarys_own_counts(project, library, rare, common):
     trained = Trained(project, library, rare, common)
     is_word = isinstance(rare, str)
@@ -127,6 +130,7 @@ def onnx_file(project, model, inputs, **options):
 
 @pytest.mark.parametrize(("rare", "common"), [*CLASSES, (1, -1)])
 @pytest.mark.parametrize("zipmap", [True, False])
+@UP_TO_3_14
 def test_and_so_does_an_onnx_file(project, zipmap, rare, common):
     from sklearn.compose import make_column_transformer
     from sklearn.linear_model import LogisticRegression
@@ -155,6 +159,7 @@ def test_and_so_does_an_onnx_file(project, zipmap, rare, common):
 
 
 @pytest.mark.parametrize("rows", [None, 1, 7])
+@UP_TO_3_14
 def test_an_onnx_network_with_one_output_of_logits(project, rows):
     from onnx import TensorProto, helper
 
@@ -262,14 +267,14 @@ def test_lightgbm_with_a_custom_loss_flags_above_zero(project, rare, common):
     assert counts(project.run(model={"factory": "train.py:build"}, **keys)) == expected
 
 
-@pytest.mark.parametrize("library", OWN_FILES)
+@pytest.mark.parametrize("library", BOOSTERS)
 def test_an_own_file_shows_a_fit_on_the_judged_rows(project, library):
     Trained(project, library, fit_on="side != ''")
     result = project.run(model={"file": OWN_FILES[library][0]}, split=SPLIT)
     assert findings(result) == [("fitted_model", [], "failed")]
 
 
-@pytest.mark.parametrize("library", OWN_FILES)
+@pytest.mark.parametrize("library", BOOSTERS)
 def test_a_missing_library_or_a_damaged_file_is_named(project, library, monkeypatch):
     Trained(project, library)
     name = OWN_FILES[library][-1]
@@ -293,7 +298,9 @@ def test_a_pickle_under_such_a_name_is_not_run(project, name):
     assert not (project.folder / "ran").exists()
 
 
+@UP_TO_3_14
 def test_a_regressor_is_no_classifier(project):
+    import catboost
     import lightgbm
 
     data = claims()
@@ -320,6 +327,7 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
+@UP_TO_3_14
 def test_a_model_that_hides_its_categories_gets_its_own_spelling(project, spelling):
     cells, reading = SPELLINGS[spelling]
     data = claims().dropna()
@@ -338,7 +346,7 @@ def test_a_model_that_hides_its_categories_gets_its_own_spelling(project, spelli
         assert value(project.run(model=source, split=SPLIT), "roc_auc") == pytest.approx(own)
 
 
-@pytest.mark.parametrize("library", OWN_FILES)
+@pytest.mark.parametrize("library", BOOSTERS)
 def test_an_own_file_gives_its_margins_as_raw_scores(project, library):
     trained = Trained(project, library)
     trained.check(
@@ -346,7 +354,7 @@ def test_an_own_file_gives_its_margins_as_raw_scores(project, library):
     )
 
 
-@pytest.mark.parametrize("library", OWN_FILES)
+@pytest.mark.parametrize("library", BOOSTERS)
 def test_an_own_file_of_three_classes(project, library):
     data = claims()
     data["label"] = np.where(data.label, 2, data.x2 > 0)
@@ -358,6 +366,7 @@ def test_an_own_file_of_three_classes(project, library):
     assert counts(result) == tally_of(data.label[is_test] == 2, model.predict(inputs[is_test]).ravel() == 2)
 
 
+@UP_TO_3_14
 def test_an_onnx_file_whose_scores_run_against_its_decisions(project):
     from sklearn.svm import SVC
 
@@ -368,6 +377,7 @@ def test_an_onnx_file_whose_scores_run_against_its_decisions(project):
     assert "run against" in project.refusal(data, model={"file": "model.onnx", "scale": "raw"}, **keys)
 
 
+@UP_TO_3_14
 def test_catboost_and_a_blank_category(project):
     data = Trained(project, "catboost").data
     data.loc[700, "colour"] = None
@@ -382,9 +392,9 @@ def test_catboost_and_a_blank_category(project):
         ("lightgbm", {"scale_pos_weight": 7}),
         ("lightgbm", {"is_unbalance": True}),
         ("xgboost", {"scale_pos_weight": 7}),
-        ("catboost", {"scale_pos_weight": 7}),
-        ("catboost", {"auto_class_weights": "Balanced"}),
-        ("catboost", {"class_weights": [1, 7]}),
+        pytest.param("catboost", {"scale_pos_weight": 7}, marks=UP_TO_3_14),
+        pytest.param("catboost", {"auto_class_weights": "Balanced"}, marks=UP_TO_3_14),
+        pytest.param("catboost", {"class_weights": [1, 7]}, marks=UP_TO_3_14),
     ],
 )
 def test_class_weight_weighs_the_classes_once(project, library, own):

@@ -55,7 +55,7 @@ def test_a_saved_model(project, cluster):
 
 def test_weights_money_periods_entities_and_a_join(project, cluster):
     data = scores(8000).assign(ref=range(8000), w=np.arange(8000) % 4, card=np.arange(8000) // 3)
-    data["when"] = np.datetime64("2026-01-01") + np.arange(8000) % 30
+    data["when"] = np.datetime64("2026-01-01") + (np.arange(8000) % 30).astype("timedelta64[D]")
     project.write("scores.csv", data[["ref", "score"]][::-1])
     keys = {
         "id": "ref",
