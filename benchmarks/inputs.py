@@ -10,7 +10,7 @@ FLOORS = "floors: {recall: 0.3, f1: 0.2}\n"
 
 def uniform(stream: int) -> str:
     """SQL for a number between 0 and 1 that depends only on the row and the stream."""
-    return f"((hash(row * 4099 + {stream}) >> 11) + 0.5) / 9007199254740992"
+    return f"(((hash(row * 4099 + {stream}) >> 11) + 0.5) / 9007199254740992)"
 
 
 def normal(stream: int) -> str:
