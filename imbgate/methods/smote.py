@@ -13,6 +13,7 @@ from imbgate.methods.training_set import TrainingSet, Unsupported
 _NEIGHBOURS = 5
 _MOST_COMMON_ROWS = 5000  # SMOTEN learns from the other class how alike categories are
 _MOST_SMOTEN_ROWS = 5000  # it compares every pair
+_MOST_CELLS = 10_000_000
 
 
 def smote(training: TrainingSet) -> TrainingSet:
@@ -53,19 +54,25 @@ def _made_up_rows(
     # Blank marks and categories are voted on, never mixed, so that no category is invented.
     numbers = len(scaler.numeric)
     voted = list(range(numbers, inputs.shape[1]))
-    options = {
-        "sampling_strategy": {True: rare + wanted},
-        "k_neighbors": min(_NEIGHBOURS, rare - 1),
-        "random_state": seed,
-    }
-    if not numbers:
-        sampler = SMOTEN(**options)
-    elif voted:
-        sampler = SMOTENC(voted, **options)
-    else:
-        sampler = SMOTE(**options)
-    resampled, _ = sampler.fit_resample(inputs, np.arange(len(examples)) < rare)
-    new = np.asarray(resampled[len(examples) :], dtype=np.float64).T
+    # SMOTENC holds each new row's neighbours as dense one-hot rows, so it is asked for a part at a time.
+    width = inputs.shape[1] + sum(len(known) for known, _ in categories.values())
+    at_once = max(_MOST_CELLS // width, rare) if numbers and voted else wanted
+    parts = []
+    for part, start in enumerate(range(0, wanted, at_once)):
+        options = {
+            "sampling_strategy": {True: rare + min(at_once, wanted - start)},
+            "k_neighbors": min(_NEIGHBOURS, rare - 1),
+            "random_state": (seed + part) % 2**32,
+        }
+        if not numbers:
+            sampler = SMOTEN(**options)
+        elif voted:
+            sampler = SMOTENC(voted, **options)
+        else:
+            sampler = SMOTE(**options)
+        resampled, _ = sampler.fit_resample(inputs, np.arange(len(examples)) < rare)
+        parts.append(np.asarray(resampled[len(examples) :], dtype=np.float64))
+    new = np.concatenate(parts).T
     scaled, blank_marks, category_codes = np.split(new, [numbers, scaler.dense_width])
 
     values = scaled * scaler.spread + scaler.mean

@@ -35,6 +35,14 @@ def test_smote_balances_five_rare_rows_and_invents_no_category(columns):
             assert set(made[name].counts()) <= set(map(str, data[name][:5]))
 
 
+def test_smote_in_parts_makes_every_row_and_none_twice(monkeypatch):
+    monkeypatch.setattr("imbgate.methods.smote._MOST_CELLS", 100)
+    data = mixed(100)
+    cells = {"x1": data.x1.to_numpy(), "colour": TextColumn.from_cells(map(str, data.colour))}
+    grown = METHODS["smote"].prepare(TrainingSet(Table(cells), np.arange(100) < 7))
+    assert len(np.unique(grown.table["x1"][100:])) == len(grown.table) - 100 == 86
+
+
 def test_smote_with_one_rare_row_is_skipped(project):
     data = with_sides(table(shift=0)).assign(label=lambda frame: (frame.index % 30 == 0) | (frame.index == 1))
     keys = {"split": SPLIT, "methods": ["naive", "smote"]}
