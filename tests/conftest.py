@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,8 @@ from support import Project
 
 # Test processes run side by side, and more threads than cores make OpenMP crawl.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The libraries' modules are many objects and no garbage. Not the command's numbers, which a test looks for.
+gc.set_threshold(150_000, 40, 100)
 
 
 @pytest.fixture

@@ -53,7 +53,8 @@ def require_file(path: Path, written: str, place: Place) -> None:
 
 def modules_in(folders: list[Path]) -> list[ModuleType]:
     """The loaded modules that were found directly in these folders, or in a package there."""
-    found = []
+    # Thousands of modules may be loaded, and joining a Path for each takes a tenth of a second.
+    found, prefixes = [], {str(folder).removesuffix(os.sep) + os.sep for folder in folders}
     for name, module in list(sys.modules.items()):
         attributes = getattr(module, "__dict__", {})  # asking a lazy module would load it
         package = name.partition(".")[0]
@@ -62,7 +63,7 @@ def modules_in(folders: list[Path]) -> list[ModuleType]:
         file = attributes.get("__file__")
         # A folder with no __init__.py is a package with no file.
         places = [file] if isinstance(file, str) else [place + os.sep for place in _search_path(attributes)]
-        roots = [str(folder / package) for folder in folders]
+        roots = [prefix + package for prefix in prefixes]
         if any(
             place == f"{root}.py" or place.startswith(root + os.sep) for place in places for root in roots
         ):

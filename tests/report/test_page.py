@@ -83,8 +83,9 @@ def test_without_a_plane_each_method_shows_its_scores(project, keys):
 
 def test_the_page_does_not_grow_with_the_data(project):
     data = table(150_000, columns=60).assign(shop=lambda frame: "secret" + (frame.index % 400).astype(str))
+    data.assign(customer=[f"private{n}" for n in range(150_000)]).to_parquet(project.folder / "data.parquet")
     result = project.run(
-        data.assign(customer=[f"private{n}" for n in range(150_000)]),
+        dataset="data.parquet",
         ignore=["shop"],
         slices={"shop": {"floors": {"recall": 0.9}}},
     )
