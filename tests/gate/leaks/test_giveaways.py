@@ -40,11 +40,11 @@ PARTIAL = {
 
 @pytest.mark.parametrize("spelling", PARTIAL)
 def test_a_column_that_gives_away_a_part_of_the_positives_fails(project, spelling):
-    data, keys = weak(), TREES if spelling == "word" else TREES | {"methods": ["naive"]}  # one fit, not six
-    result = project.run(data.assign(after=PARTIAL[spelling](data.label, np.random.default_rng(1))), **keys)
+    data = weak()
+    result = project.run(data.assign(after=PARTIAL[spelling](data.label, np.random.default_rng(1))), **TREES)
     assert [found.id for found in result.checks if found.failed] == ["leakage"]
     assert findings(result) == [("giveaway", ["after"], "failed")]
-    without = project.run(ignore="after", **keys)
+    without = project.run(ignore="after", **TREES)
     assert f"to {figure(value(without, 'f1'))}" in check(result, "leakage").message
 
 
