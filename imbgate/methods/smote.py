@@ -13,7 +13,7 @@ from imbgate.methods.training_set import TrainingSet, Unsupported
 _NEIGHBOURS = 5
 _MOST_COMMON_ROWS = 5000  # SMOTEN learns from the other class how alike categories are
 _MOST_SMOTEN_ROWS = 5000  # it compares every pair
-_MOST_CELLS = 10_000_000
+_MOST_CELLS = 10_000_000  # of one-hot rows, in one of SMOTENC's parts
 
 
 def smote(training: TrainingSet) -> TrainingSet:
@@ -59,17 +59,7 @@ def _made_up_rows(
     at_once = max(_MOST_CELLS // width, rare) if numbers and voted else wanted
     parts = []
     for part, start in enumerate(range(0, wanted, at_once)):
-        options = {
-            "sampling_strategy": {True: rare + min(at_once, wanted - start)},
-            "k_neighbors": min(_NEIGHBOURS, rare - 1),
-            "random_state": (seed + part) % 2**32,
-        }
-        if not numbers:
-            sampler = SMOTEN(**options)
-        elif voted:
-            sampler = SMOTENC(voted, **options)
-        else:
-            sampler = SMOTE(**options)
+        sampler = _sampler(numbers, voted, rare, min(at_once, wanted - start), (seed + part) % 2**32)
         resampled, _ = sampler.fit_resample(inputs, np.arange(len(examples)) < rare)
         parts.append(np.asarray(resampled[len(examples) :], dtype=np.float64))
     new = np.concatenate(parts).T
@@ -81,3 +71,16 @@ def _made_up_rows(
     for (name, (known, _)), codes in zip(categories.items(), category_codes, strict=True):
         columns[name] = TextColumn(known[codes.astype(np.intp)], examples.text(name).levels)
     return columns
+
+
+def _sampler(numbers: int, voted: list[int], rare: int, wanted: int, seed: int) -> SMOTE:
+    options = {
+        "sampling_strategy": {True: rare + wanted},
+        "k_neighbors": min(_NEIGHBOURS, rare - 1),
+        "random_state": seed,
+    }
+    if not numbers:
+        return SMOTEN(**options)
+    if voted:
+        return SMOTENC(voted, **options)
+    return SMOTE(**options)

@@ -53,8 +53,9 @@ def require_file(path: Path, written: str, place: Place) -> None:
 
 def modules_in(folders: list[Path]) -> list[ModuleType]:
     """The loaded modules that were found directly in these folders, or in a package there."""
-    # Thousands of modules may be loaded, and joining a Path for each takes a tenth of a second.
-    found, prefixes = [], {str(folder).removesuffix(os.sep) + os.sep for folder in folders}
+    # As text, since joining a Path for each of thousands of modules is slow.
+    prefixes = {str(folder).removesuffix(os.sep) + os.sep for folder in folders}
+    found = []
     for name, module in list(sys.modules.items()):
         attributes = getattr(module, "__dict__", {})  # asking a lazy module would load it
         package = name.partition(".")[0]
